@@ -5,6 +5,10 @@
 pub struct Cpu {
     avx2: bool,
     adx: bool,
+    aes: bool,
+    vaes: bool,
+    sha: bool,
+    avx512: bool,
 }
 
 impl Cpu {
@@ -12,17 +16,43 @@ impl Cpu {
     #[inline]
     pub fn detect() -> Self {
         #[cfg(target_arch = "x86_64")]
-        return Self {
-            avx2: is_x86_feature_detected!("avx2"),
-            adx: is_x86_feature_detected!("adx") && is_x86_feature_detected!("bmi2"),
-        };
+        {
+            let avx2 = is_x86_feature_detected!("avx2");
+            let aes = is_x86_feature_detected!("aes") && is_x86_feature_detected!("sse4.1");
+            Self {
+                avx2,
+                adx: is_x86_feature_detected!("adx") && is_x86_feature_detected!("bmi2"),
+                aes,
+                vaes: avx2 && aes && is_x86_feature_detected!("vaes"),
+                sha: is_x86_feature_detected!("sha") && is_x86_feature_detected!("sse4.1"),
+                avx512: avx2
+                    && is_x86_feature_detected!("avx512f")
+                    && is_x86_feature_detected!("avx512bw")
+                    && is_x86_feature_detected!("avx512dq")
+                    && is_x86_feature_detected!("avx512vl")
+                    && is_x86_feature_detected!("avx512vnni"),
+            }
+        }
         #[cfg(not(target_arch = "x86_64"))]
         Self::portable()
     }
 
     /// Uses plain Rust, as on any other architecture.
     pub const fn portable() -> Self {
-        Self { avx2: false, adx: false }
+        Self { avx2: false, adx: false, aes: false, vaes: false, sha: false, avx512: false }
+    }
+
+    /// This processor, and then each older kind that it can stand in for, so that a test runs
+    /// every path that it can.
+    #[cfg(feature = "suite")]
+    pub fn generations() -> Vec<Self> {
+        let newest = Self::detect();
+        let zen_3 = Self { avx512: false, ..newest };
+        let zen_2 = Self { vaes: false, ..zen_3 };
+        let haswell = Self { sha: false, ..zen_2 };
+        let mut all = vec![newest, zen_3, zen_2, haswell, Self::portable()];
+        all.dedup();
+        all
     }
 
     /// Whether kernels may use AVX2.
@@ -35,14 +65,37 @@ impl Cpu {
         self.adx
     }
 
+    /// Whether kernels may use AES-NI, with SSE4.1.
+    pub const fn has_aes(self) -> bool {
+        self.aes
+    }
+
+    /// Whether kernels may use AES on whole vectors, with AVX2 and AES-NI.
+    pub const fn has_vaes(self) -> bool {
+        self.vaes
+    }
+
+    /// Whether kernels may use the SHA extensions, with SSE4.1.
+    pub const fn has_sha(self) -> bool {
+        self.sha
+    }
+
+    /// Whether kernels may use AVX-512 F, BW, DQ, VL and VNNI, with AVX2.
+    pub const fn has_avx512(self) -> bool {
+        self.avx512
+    }
+
     /// The processor's model and the instruction sets in use, as in "AMD EPYC (AVX2, MULX/ADX)".
     pub fn name(self) -> String {
-        let instructions = match (self.avx2, self.adx) {
-            (true, true) => "AVX2, MULX/ADX",
-            (true, false) => "AVX2",
-            (false, true) => "MULX/ADX",
-            (false, false) => "portable",
-        };
+        let sets = [
+            (self.avx2, "AVX2"),
+            (self.avx512, "AVX-512"),
+            (self.adx, "MULX/ADX"),
+            (self.aes, if self.vaes { "VAES" } else { "AES-NI" }),
+            (self.sha, "SHA"),
+        ];
+        let used: Vec<_> = sets.iter().filter(|(has, _)| *has).map(|(_, name)| *name).collect();
+        let instructions = if used.is_empty() { "portable".to_owned() } else { used.join(", ") };
         let model = model().unwrap_or_else(|| std::env::consts::ARCH.to_owned());
         format!("{model} ({instructions})")
     }
