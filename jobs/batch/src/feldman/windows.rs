@@ -8,11 +8,10 @@ use std::sync::Arc;
 
 use hushmill_engine::Unit;
 use hushmill_protocols::feldman::{Group, MAX_COMMITMENTS, Share, check_length, read_share};
-use hushmill_tables::{Batch, Batches, Column, InputFile, ReadOptions};
-use serde::{Deserialize, Serialize};
+use hushmill_tables::{Batch, Column, InputFile, ReadOptions};
 
 use super::work::Cause;
-use crate::run::RunError;
+use crate::run::{Position, RowReader, RunError};
 
 const COMMITMENTS: usize = 0;
 const X: usize = 1;
@@ -28,12 +27,6 @@ const LARGEST_WINDOW: u64 = 256 << 20;
 
 /// A polynomial's shares go to one worker, in runs long enough to make its curve work negligible.
 const RUN_ROWS: usize = 1 << 14;
-
-/// The number of rows read from each file so far. The last file may have more.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Position {
-    pub(super) rows: Vec<u64>,
-}
 
 pub(super) struct Row {
     pub(super) file: u32,
@@ -105,15 +98,10 @@ impl Window {
 }
 
 pub(super) struct Windows<'a> {
-    files: &'a [InputFile],
+    reader: RowReader<'a>,
     group: Group,
-    options: ReadOptions,
     window_bytes: usize,
     workers: usize,
-    position: Position,
-    batches: Option<Batches>,
-    /// The file that `batches` reads, or will.
-    file: usize,
     /// Last first.
     ready: Vec<Part>,
 }
@@ -136,41 +124,22 @@ impl<'a> Windows<'a> {
         let options = ReadOptions::new(&columns)
             .batch_bytes((window_bytes / 16).min(1 << 20))
             .memory_bytes(memory as usize / 2);
-        let file = position.rows.len().saturating_sub(1);
-        let (batches, ready) = (None, Vec::new());
-        Self { files, group, options, window_bytes, workers, position, batches, file, ready }
-    }
-
-    fn next_batch(&mut self) -> Result<Option<Batch>, RunError> {
-        while let Some(file) = self.files.get(self.file) {
-            self.position.rows.resize(self.file + 1, 0);
-            let batches = match &mut self.batches {
-                Some(batches) => batches,
-                None => {
-                    let unread = self.position.rows[self.file]..u64::MAX;
-                    self.batches.insert(file.read(&self.options.clone().rows(vec![unread]))?)
-                }
-            };
-            if let Some(batch) = batches.next().transpose()? {
-                self.position.rows[self.file] += batch.len() as u64;
-                return Ok(Some(batch));
-            }
-            (self.batches, self.file) = (None, self.file + 1);
-        }
-        Ok(None)
+        let reader = RowReader::new(files, options, position);
+        Self { reader, group, window_bytes, workers, ready: Vec::new() }
     }
 
     fn read_window(&mut self) -> Result<(), RunError> {
         let mut window = Window::default();
         window.parts.resize_with(self.workers.max(1), Vec::new);
         while window.bytes < self.window_bytes
-            && let Some(batch) = self.next_batch()?
+            && let Some((file, batch)) = self.reader.next_batch()?
         {
             for i in 0..batch.len() {
-                window.add(self.file as u32, batch.row(i), read_row(self.group, &batch, i));
+                window.add(file, batch.row(i), read_row(self.group, &batch, i));
             }
         }
-        let (commitments, mut end) = (Arc::new(window.commitments), Some(self.position.clone()));
+        let (commitments, mut end) =
+            (Arc::new(window.commitments), Some(self.reader.position().clone()));
         for rows in window.parts.into_iter().filter(|rows| !rows.is_empty()) {
             self.ready.push(Part { commitments: Arc::clone(&commitments), rows, end: end.take() });
         }

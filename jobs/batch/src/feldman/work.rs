@@ -1,14 +1,14 @@
 //! From a part of a window to its rejected rows.
 
-use std::cmp::Ordering;
+use std::borrow::Cow;
 
 use hushmill_engine::{Fault, Work};
 use hushmill_kernels::feldman::{FeldmanDevice, FeldmanWorker};
 use hushmill_kernels::{Backend, KernelError};
 use hushmill_protocols::feldman::{Finding, Group, Malformed, verify};
 
-use super::windows::{Part, Position};
-use crate::run::RunError;
+use super::windows::Part;
+use crate::run::{self, Checked, RunError};
 
 /// Why a row was rejected. The journal stores the numbers.
 #[derive(Clone, Copy)]
@@ -50,24 +50,15 @@ pub(super) struct Rejection {
     cause: u32,
 }
 
-impl Rejection {
-    pub(super) fn place(&self) -> (u32, u64) {
+impl run::Rejection for Rejection {
+    fn place(&self) -> (u32, u64) {
         (self.file, self.row)
     }
 
-    pub(super) fn by_place(&self, other: &Self) -> Ordering {
-        self.place().cmp(&other.place())
+    fn verdict(&self) -> (&'static str, Option<Cow<'static, str>>) {
+        let (verdict, detail) = VERDICTS[self.cause as usize];
+        (verdict, detail.map(Cow::from))
     }
-
-    /// The verdict and its detail.
-    pub(super) fn verdict(&self) -> (&'static str, Option<&'static str>) {
-        VERDICTS[self.cause as usize]
-    }
-}
-
-pub(super) struct Checked {
-    pub(super) rejections: Vec<Rejection>,
-    pub(super) end: Option<Position>,
 }
 
 pub(super) struct Verify(pub(super) Group);
@@ -76,7 +67,7 @@ impl Work for Verify {
     type Unit = Part;
     type Resident = Box<dyn FeldmanDevice>;
     type Worker = Box<dyn FeldmanWorker>;
-    type Output = Checked;
+    type Output = Checked<Rejection>;
     type Error = RunError;
 
     fn prepare(&self, backend: &dyn Backend) -> Result<Self::Resident, KernelError> {
@@ -87,7 +78,11 @@ impl Work for Verify {
         device.worker()
     }
 
-    fn process(&self, worker: &mut Self::Worker, part: &Part) -> Result<Checked, Fault<RunError>> {
+    fn process(
+        &self,
+        worker: &mut Self::Worker,
+        part: &Part,
+    ) -> Result<Self::Output, Fault<RunError>> {
         // Only the polynomials that this part uses go to the device.
         let mut numbers = vec![None; part.commitments.len()];
         let (mut commitments, mut shares) = (Vec::new(), Vec::with_capacity(part.rows.len()));

@@ -190,6 +190,16 @@ impl RunFolder {
         Ok(summary)
     }
 
+    /// Ends a run that has no ledger to commit between staging and publishing.
+    pub(crate) fn publish_all<D: Serialize + DeserializeOwned>(
+        &self,
+        summary: &Summary<D>,
+    ) -> Result<Summary<D>, RunError> {
+        self.stage_summary(summary)?;
+        self.publish_results()?;
+        self.publish_summary()
+    }
+
     /// Publishes what is left of a run that was staged in full. False if this folder lacks it.
     pub(crate) fn complete(&self, run: &str) -> Result<bool, RunError> {
         let staged = Self::summary_in::<serde_json::Value>(&self.staged().into())?;

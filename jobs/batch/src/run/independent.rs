@@ -12,8 +12,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{
-    Fingerprint, FinishedShard, RunError, RunFolder, SHARD, Shard, Summary, discover,
-    fingerprint_of, gather_shards, new_run_id,
+    FinishedShard, RunError, RunFolder, SHARD, Shard, Summary, discover, fingerprint_of_run,
+    gather_shards, new_run_id,
 };
 
 /// A shard's part of the output table.
@@ -39,8 +39,7 @@ pub(crate) fn write_shard_table<D: Details, E: From<RunError>>(
     work: impl FnOnce(&[InputFile], &Location) -> Result<Summary<D>, E>,
 ) -> Result<Summary<D>, E> {
     let inputs = discover(inputs)?;
-    let parts = [("inputs", fingerprint_of(&inputs)), option, (SHARD, shard.to_string())];
-    let fingerprint = Fingerprint::from(parts.map(|(name, value)| (name.to_owned(), value)));
+    let fingerprint = fingerprint_of_run(&inputs, &[option], Some(shard));
     let folder = RunFolder::open(out, &env::temp_dir())?;
     if let Some(summary) = folder.finished(&fingerprint)? {
         return Ok(summary);
@@ -106,9 +105,7 @@ pub(crate) fn merge_verdicts<D: Details>(
     }
     let mut summary: Summary<D> = add_up(shards, run, began)?;
     summary.fingerprint = fingerprint;
-    folder.stage_summary(&summary)?;
-    folder.publish_results()?;
-    folder.publish_summary()
+    folder.publish_all(&summary)
 }
 
 fn add_up<D: Details>(

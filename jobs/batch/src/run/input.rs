@@ -2,7 +2,7 @@
 
 use hushmill_tables::Inputs;
 
-use super::RunError;
+use super::{Fingerprint, RunError, SHARD, Shard};
 
 /// Finds the files of `INPUT`. To find none is an error: a night that never arrived is no success.
 pub(crate) fn discover(arguments: &[String]) -> Result<Inputs, RunError> {
@@ -21,4 +21,16 @@ pub(crate) fn fingerprint_of(inputs: &Inputs) -> String {
             .update(format!("{:?} {} {:?}\n", file.name(), file.size(), file.version()).as_bytes());
     }
     hasher.finalize().to_hex()[..32].to_owned()
+}
+
+/// That of a run whose result depends on its inputs, these options and its shard.
+pub(crate) fn fingerprint_of_run(
+    inputs: &Inputs,
+    options: &[(&str, String)],
+    shard: Option<Shard>,
+) -> Fingerprint {
+    let mut fingerprint = Fingerprint::from([("inputs".to_owned(), fingerprint_of(inputs))]);
+    fingerprint.extend(options.iter().map(|(name, value)| ((*name).to_owned(), value.clone())));
+    fingerprint.extend(shard.map(|shard| (SHARD.to_owned(), shard.to_string())));
+    fingerprint
 }

@@ -73,9 +73,7 @@ impl Shard {
             let checksum = checksum_of(&folder.staged().join(&name))?;
             summary.checksums.insert(name, checksum);
         }
-        folder.stage_summary(&summary)?;
-        folder.publish_results()?;
-        folder.publish_summary()
+        folder.publish_all(&summary)
     }
 }
 

@@ -136,9 +136,7 @@ pub(super) fn verify_shard(
     let mut summary = Summary::new(JOB, run, verdicts, details, devices, seconds);
     (summary.status, summary.shard, summary.fingerprint) =
         (Status::Shard, Some(shard), fingerprint);
-    folder.stage_summary(&summary)?;
-    folder.publish_results()?;
-    Ok(folder.publish_summary()?)
+    Ok(folder.publish_all(&summary)?)
 }
 
 impl Manifest {
