@@ -5,6 +5,7 @@
 //! as a table or a page.
 
 pub mod estimate;
+pub mod jobs;
 pub mod kernels;
 
 mod error;

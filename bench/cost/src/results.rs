@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::CostError;
 use crate::file::File;
+use crate::jobs::JOBS;
 use crate::kernels::Case;
 
 const VERSION: u64 = 1;
@@ -129,13 +130,13 @@ impl Results {
         Self { version: VERSION, hushmill, date: date.to_string(), machine, rough, devices }
     }
 
-    /// Those that the binary carries: a CPU's, and an H100's.
+    /// Those that the binary carries: a CPU's, an H100's, and then a CPU's for each listed job.
     pub fn reference() -> Vec<Self> {
         let parse = |text: &str| {
             let file = File { name: "a built-in file".into(), kind: KIND, text: text.into() };
             Self::parse(&file).expect("the built-in results are tested")
         };
-        REFERENCE.map(parse).into()
+        REFERENCE.into_iter().chain(JOBS.iter().map(|job| job.cpu_results)).map(parse).collect()
     }
 
     /// Reads and checks a saved file.

@@ -292,12 +292,15 @@ fn adscales_times_come_to_its_dollars() {
 fn the_reference_results_have_every_kernel_and_say_what_they_rest_on() {
     let reference = Results::reference();
     let kinds = [(DeviceKind::Cpu, Basis::Measured), (DeviceKind::Gpu, Basis::Modelled)];
-    for (results, expected) in reference.iter().zip(kinds) {
-        let device = &results.devices[0];
-        assert_eq!((device.kind, device.basis), expected);
+    let devices = || reference.iter().flat_map(|results| &results.devices);
+    assert!(devices().all(|device| kinds.contains(&(device.kind, device.basis))));
+    for results in &reference {
         assert!(!results.rough && !results.machine.is_empty() && results.date.len() == 10);
+    }
+    for (kind, _) in kinds {
+        let rates = || devices().filter(|it| it.kind == kind).flat_map(|it| &it.rates);
         for kernel in KERNELS {
-            assert!(device.rates.iter().any(|rate| rate.kernel == kernel.name), "{}", kernel.name);
+            assert!(rates().any(|rate| rate.kernel == kernel.name), "{}", kernel.name);
         }
     }
 }

@@ -1,11 +1,13 @@
 //! `hushmill cost`.
 
-use hushmill_cost::{CostError, Estimate, Prices, Results, Scenario};
+use clap::{Arg, ArgMatches, Command};
+use hushmill_cost::jobs::JOBS;
+use hushmill_cost::{CostError, Estimate, Prices, Results, Scenario, digits};
 use hushmill_tables::Location;
 
 use crate::outcome::{Exit, Failure, Outcome};
 
-/// Work out the cost per thousand impressions, PIR requests and shares, GPU against CPU.
+/// Work out the cost per thousand impressions, PIR requests, shares and more, GPU against CPU.
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -41,10 +43,12 @@ pub(crate) struct Arguments {
     /// The Feldman shares in a day [default: 1 billion]
     #[arg(long, value_name = "N", value_parser = amount)]
     shares: Option<f64>,
-    /// The time in which a day's ballots or shares must be checked [default: 8]
+    #[command(flatten)]
+    volumes: Volumes,
+    /// The time in which a day's rows must be checked [default: 8]
     #[arg(long, value_name = "N")]
     hours: Option<f64>,
-    /// How long ballots and shares are stored [default: 1]
+    /// How long they are stored [default: 1]
     #[arg(long, value_name = "N")]
     keep_days: Option<f64>,
     /// The PIR clients at the busiest time [default: 10,000]
@@ -56,6 +60,34 @@ pub(crate) struct Arguments {
     /// The share of the rented time in which a machine works [default: 80%]
     #[arg(long, alias = "utilization", value_name = "SHARE", value_parser = share)]
     utilisation: Option<f64>,
+}
+
+/// An option for each of [`JOBS`], and those that were given.
+struct Volumes(Vec<(&'static str, f64)>);
+
+impl clap::Args for Volumes {
+    fn augment_args(command: Command) -> Command {
+        command.args(JOBS.iter().map(|job| {
+            let help = format!("{} [default: {}]", job.about, digits(job.per_day));
+            Arg::new(job.name).long(job.name).value_name("N").value_parser(amount).help(help)
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Volumes {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = JOBS.iter().filter_map(|job| Some((job.name, *matches.get_one(job.name)?)));
+        Ok(Self(given.collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        self.0.extend(Self::from_arg_matches(matches)?.0);
+        Ok(())
+    }
 }
 
 impl Arguments {
@@ -91,6 +123,7 @@ impl Arguments {
         ] {
             *field = option.unwrap_or(*field);
         }
+        scenario.volumes.extend(self.volumes.0.iter().copied());
         scenario
     }
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::rates::Rates;
 use super::{Dollars, GB, HOURS_PER_MONTH, Limit, Scenario, Source};
+use crate::jobs::Workload;
 use crate::kernels::ballots;
 use crate::kernels::feldman::{self, SHARES_PER_POLYNOMIAL, THRESHOLD};
 use crate::prices::{Machine, Prices};
@@ -19,7 +20,9 @@ const EXACT: f64 = 1.0 - 1e-12;
 pub(super) struct Job {
     pub(super) kernel: &'static str,
     pub(super) size: u64,
+    work_per_row: f64,
     row_bytes: f64,
+    reply_bytes: f64,
     items_per_row: f64,
     items_per_day: f64,
 }
@@ -60,6 +63,8 @@ impl Job {
         Self {
             kernel: ballots::KERNEL.name,
             size: ads,
+            work_per_row: 1.0,
+            reply_bytes: 0.0,
             row_bytes: ballots::parameters(ads as u32).ballot_bytes(ballots::WINDOW) as f64,
             items_per_row: scenario.impressions_per_ballot(),
             items_per_day: scenario.impressions,
@@ -71,9 +76,24 @@ impl Job {
         Self {
             kernel: feldman::KERNEL.name,
             size: THRESHOLD,
+            work_per_row: 1.0,
+            reply_bytes: 0.0,
             row_bytes: 64.0 + 32.0 * THRESHOLD as f64 / SHARES_PER_POLYNOMIAL as f64,
             items_per_row: 1.0,
             items_per_day: scenario.shares,
+        }
+    }
+
+    pub(super) fn listed(workload: &Workload, items_per_day: f64) -> Self {
+        let Workload { kernel, size, work_per_row, row_bytes, reply_bytes, .. } = *workload;
+        Self {
+            kernel,
+            size,
+            work_per_row,
+            row_bytes,
+            reply_bytes,
+            items_per_row: 1.0,
+            items_per_day,
         }
     }
 
@@ -97,14 +117,17 @@ impl Job {
 
     pub(super) fn cost(&self, rates: &Rates, prices: &Prices, day: &Scenario) -> BatchCost {
         let machine = rates.machine;
-        let (kernel_rows_per_second, basis) = rates.best(self.size);
+        let (work_per_second, basis) = rates.best(self.size);
+        let kernel_rows_per_second = work_per_second / self.work_per_row;
         let (rows_per_second, limit) = self.capped(machine, kernel_rows_per_second);
-        let thousand_gb = 1000.0 / self.items_per_row * self.row_bytes / GB;
+        let [thousand_gb, reply_gb] = [self.row_bytes, self.reply_bytes]
+            .map(|bytes| 1000.0 / self.items_per_row * bytes / GB);
         let months = day.keep_days * 24.0 / HOURS_PER_MONTH;
         let dollars_per_thousand = Dollars::new(
             self.compute_dollars(machine, kernel_rows_per_second, day),
             thousand_gb * months * prices.storage.dollars_per_gb_month,
-            thousand_gb * prices.network.dollars_per_gb_in,
+            thousand_gb * prices.network.dollars_per_gb_in
+                + reply_gb * prices.network.dollars_per_gb_out,
         );
         let machine_hours = self.items_per_day / self.items_per_hour(rows_per_second, day);
         let machines = (machine_hours / day.hours * EXACT).ceil();
@@ -131,11 +154,11 @@ impl Job {
     }
 
     fn capped(&self, machine: &Machine, kernel: f64) -> (f64, Limit) {
-        let rows = |gbps: f64| gbps * GB / 8.0 / self.row_bytes;
+        let rows = |gbps: f64, bytes: f64| gbps * GB / 8.0 / bytes;
         let limits = [
             (kernel, Limit::Compute),
-            (rows(machine.network_gbps), Limit::Network),
-            (rows(machine.storage_gbps), Limit::Storage),
+            (rows(machine.network_gbps, self.row_bytes.max(self.reply_bytes)), Limit::Network),
+            (rows(machine.storage_gbps, self.row_bytes), Limit::Storage),
         ];
         limits.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are three")
     }

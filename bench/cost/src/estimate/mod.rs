@@ -3,8 +3,11 @@
 mod batch;
 mod curves;
 pub(crate) mod delivery;
+mod listed;
 mod rates;
 mod scenario;
+
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
@@ -13,9 +16,11 @@ use self::batch::Job;
 pub use self::curves::{Curve, Curves};
 use self::delivery::Delivery;
 pub use self::delivery::DeliveryCost;
+pub use self::listed::WorkloadCost;
 use self::rates::Rates;
 pub use self::rates::Source;
 pub use self::scenario::Scenario;
+use crate::jobs::JOBS;
 use crate::kernels::gf2;
 use crate::papers::{PAPERS, Papers};
 use crate::prices::Machine;
@@ -39,6 +44,8 @@ pub struct Estimate {
     pub pir_requests: Vec<DeliveryCost>,
     /// Checking Feldman shares.
     pub shares: Vec<BatchCost>,
+    /// Each job in [`JOBS`], by its name.
+    pub jobs: BTreeMap<&'static str, Vec<WorkloadCost>>,
     /// The data of the page's charts.
     pub curves: Curves,
     pub(crate) papers: Papers,
@@ -117,9 +124,14 @@ impl Estimate {
         };
         let impression_job = Job::impressions(&scenario, scenario.ads as u64);
         let share_job = Job::shares(&scenario);
-        let all = [impression_job.kernel, gf2::KERNEL.name, share_job.kernel].map(&mut rates_of);
+        let kernels = [impression_job.kernel, gf2::KERNEL.name, share_job.kernel];
+        let mut all = Vec::from(kernels.map(&mut rates_of));
+        let mut jobs = BTreeMap::new();
+        for job in JOBS {
+            jobs.insert(job.name, listed::costs(job, (&prices, &results), &scenario, &mut all));
+        }
         warnings.extend(results[..given.len()].iter().flat_map(|it| warnings_about(it, &all)));
-        let [ballots, gf2, feldman] = &all;
+        let (ballots, gf2, feldman) = (&all[0], &all[1], &all[2]);
 
         let with_revenue = |cost: BatchCost| ImpressionCost {
             compute_share_of_revenue: cost.dollars_per_thousand.compute / scenario.revenue_cpm,
@@ -128,11 +140,15 @@ impl Estimate {
         };
         let impressions = impression_job.costs(ballots, &prices, &scenario);
         let delivery = Delivery { prices: &prices, scenario: &scenario };
+        let pir_requests = delivery.costs(gf2, &mut warnings);
+        warnings
+            .extend(JOBS.iter().flat_map(|job| listed::warnings(job, &jobs[job.name], &prices)));
         Ok(Self {
             version: VERSION,
             impressions: impressions.into_iter().map(with_revenue).collect(),
-            pir_requests: delivery.costs(gf2, &mut warnings),
+            pir_requests,
             shares: share_job.costs(feldman, &prices, &scenario),
+            jobs,
             curves: Curves::new(ballots, gf2, &delivery),
             papers: PAPERS,
             warnings,

@@ -1,9 +1,11 @@
 //! What is to be priced.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
+use crate::jobs::{JOBS, Job};
 use crate::kernels::ballots;
 use crate::{CostError, digits};
 
@@ -34,6 +36,9 @@ pub struct Scenario {
     pub objects: f64,
     /// The share of the rented time in which a machine works at its rate.
     pub utilisation: f64,
+    /// The rows in a day of each job in [`JOBS`], by its name.
+    #[serde(flatten)]
+    pub volumes: BTreeMap<&'static str, f64>,
 }
 
 impl Default for Scenario {
@@ -49,6 +54,7 @@ impl Default for Scenario {
             viewers: 10_000.0,
             objects: 8_192.0,
             utilisation: 0.8,
+            volumes: JOBS.iter().map(|job| (job.name, job.per_day)).collect(),
         }
     }
 }
@@ -59,13 +65,15 @@ impl Scenario {
         let between = |range: &RangeInclusive<f64>| {
             format!("from {} to {}", digits(*range.start()), digits(*range.end()))
         };
-        for (option, value, range) in [
+        let volumes = JOBS.iter().map(|job| (job.name, self.volume(job), 1.0..=1e15));
+        let counts = [
             ("ads", self.ads, 1.0..=MAX_ADS),
             ("impressions", self.impressions, 1.0..=1e15),
             ("shares", self.shares, 1.0..=1e15),
             ("viewers", self.viewers, 1.0..=1e8),
             ("objects", self.objects, 1.0..=1e7),
-        ] {
+        ];
+        for (option, value, range) in counts.into_iter().chain(volumes) {
             if !range.contains(&value) || value.fract() != 0.0 {
                 return refuse(option, format!("a whole number {}", between(&range)));
             }
@@ -85,6 +93,10 @@ impl Scenario {
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn volume(&self, job: &Job) -> f64 {
+        self.volumes.get(job.name).copied().unwrap_or(job.per_day)
     }
 
     pub(crate) fn has_popcorns_library(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod chart;
 mod html;
+mod listed;
 mod numbers;
 mod page;
 mod tables;

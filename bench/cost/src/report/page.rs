@@ -40,6 +40,7 @@ impl fmt::Display for Page<'_> {
         section(out, &estimate.impression_table(), &self.impression_charts(&machines))?;
         section(out, &estimate.delivery_table(), &self.delivery_charts(&machines))?;
         section(out, &estimate.share_table(), &[])?;
+        estimate.listed_tables().iter().try_for_each(|table| section(out, table, &[]))?;
         self.sources(out)?;
         writeln!(out, "</main>\n</body>\n</html>")
     }
@@ -111,18 +112,20 @@ impl<'a> Page<'a> {
             .collect();
         let (storage, network) = (&prices.storage, &prices.network);
         let (month, days) = (quoted(storage.dollars_per_gb_month), digits(scenario.keep_days));
-        let kept = format!("Days that ballots and shares are kept: {days}.");
+        let kept = format!("Days that rows are kept: {days}.");
         priced.push(("Storage", format!("{month} a GB-month. {} {kept}", storage.source)));
         let [inward, outward] = [network.dollars_per_gb_in, network.dollars_per_gb_out].map(quoted);
         priced.push(("Network", format!("{inward} a GB in, {outward} out. {}", network.source)));
 
         let (adscale, popcorn) = (&papers.impressions[0], &papers.pir_requests);
         let slides = &papers.shares_per_second;
-        let quotes = [
+        let mut quotes = vec![
             ("AdScale, Paillier, Adnostic", adscale.source.to_owned()),
             (popcorn.name, popcorn.source.to_owned()),
             (slides.name, slides.source.to_owned()),
         ];
+        let listed = self.0.listed_jobs().filter_map(|(job, _)| job.paper);
+        quotes.extend(listed.map(|(name, source)| (name, source.to_owned())));
 
         writeln!(out, "<section><h2>Sources</h2>")?;
         let rates = self.0.rate_sources();
@@ -154,7 +157,7 @@ fn section(out: &mut Formatter<'_>, table: &Table, charts: &[Chart]) -> fmt::Res
     writeln!(out, "</tr></thead><tbody>")?;
     for row in table.rows() {
         let class = if row.is_total { r#" class="total""# } else { "" };
-        write!(out, r#"<tr{class}><th scope="row">{}</th>"#, row.label)?;
+        write!(out, r#"<tr{class}><th scope="row">{}</th>"#, Text(row.label))?;
         row.cells.iter().try_for_each(|cell| write!(out, "<td>{}</td>", Text(cell)))?;
         writeln!(out, "</tr>")?;
     }

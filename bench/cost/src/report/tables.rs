@@ -61,7 +61,7 @@ impl Table {
 }
 
 impl Column {
-    fn new(name: &str, basis: Basis, cells: impl IntoIterator<Item = Cell>) -> Self {
+    pub(super) fn new(name: &str, basis: Basis, cells: impl IntoIterator<Item = Cell>) -> Self {
         Self { name: name.into(), basis, cells: cells.into_iter().collect() }
     }
 
@@ -177,21 +177,26 @@ impl Estimate {
         let impressions = self.impressions.iter().map(|it| &it.cost);
         let uses = (impressions.map(|it| ("impressions", &it.machine, &it.source)))
             .chain(self.pir_requests.iter().map(|it| ("PIR", &it.machine, &it.source)))
-            .chain(self.shares.iter().map(|it| ("shares", &it.machine, &it.source)));
+            .chain(self.shares.iter().map(|it| ("shares", &it.machine, &it.source)))
+            .chain(self.listed_jobs().flat_map(|(job, workloads)| {
+                let costs = workloads.iter().flat_map(|workload| &workload.costs);
+                costs.map(|it| (job.name, &it.machine, &it.source))
+            }));
         let mut sources: Vec<(&str, &Source, Vec<&str>)> = Vec::new();
         for (job, machine, source) in uses {
             match sources.iter_mut().find(|seen| seen.0 == machine && seen.1 == source) {
+                Some(seen) if seen.2.contains(&job) => {}
                 Some(seen) => seen.2.push(job),
                 None => sources.push((machine, source, vec![job])),
             }
         }
-        let describe = |source: &Source, jobs: &[&str]| {
+        let describe = |name: &str, source: &Source, jobs: &[&str]| {
             let Source { basis, device, machine, date, scale, .. } = source;
-            let jobs =
-                if jobs.len() < 3 { format!(" for {}", jobs.join(" and ")) } else { "".into() };
+            let has_others = sources.iter().filter(|seen| seen.0 == name).count() > 1;
+            let jobs = if has_others { format!(" for {}", jobs.join(", ")) } else { "".into() };
             format!("{} × {device}, {basis}{jobs} on {date}: {machine}.", digits(*scale))
         };
-        sources.into_iter().map(|(name, source, jobs)| (name, describe(source, &jobs))).collect()
+        sources.iter().map(|(name, source, jobs)| (*name, describe(name, source, jobs))).collect()
     }
 }
 
@@ -209,7 +214,7 @@ fn limit_cell(limit: Limit) -> Cell {
     ("Limited by", name.into())
 }
 
-fn batch_column(cost: &BatchCost, rate_label: &'static str) -> Column {
+pub(super) fn batch_column(cost: &BatchCost, rate_label: &'static str) -> Column {
     let rest = [
         (rate_label, roughly(cost.rows_per_second)),
         limit_cell(cost.limit),
@@ -221,7 +226,7 @@ fn batch_column(cost: &BatchCost, rate_label: &'static str) -> Column {
     Column::new(&cost.machine, cost.basis, cells)
 }
 
-fn batch_findings<'a>(
+pub(super) fn batch_findings<'a>(
     costs: impl Iterator<Item = &'a BatchCost> + Clone,
     noun: &str,
 ) -> Vec<String> {

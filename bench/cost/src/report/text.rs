@@ -12,7 +12,8 @@ const LABEL_WIDTH: usize = 24;
 impl fmt::Display for Estimate {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         writeln!(out, "{}", self.heading())?;
-        for table in [self.impression_table(), self.delivery_table(), self.share_table()] {
+        let tables = [self.impression_table(), self.delivery_table(), self.share_table()];
+        for table in tables.into_iter().chain(self.listed_tables()) {
             if table.has_rates() {
                 write!(out, "\n{table}")?;
             }
@@ -39,11 +40,13 @@ impl fmt::Display for Table {
         lines.extend(self.rows().map(|row| (row.label, row.cells)));
         let cells = lines.iter().flat_map(|line| &line.1);
         let width = cells.map(|cell| cell.chars().count()).max().unwrap_or(0).clamp(12, 40);
+        let labels = lines.iter().map(|line| line.0.chars().count() + 1);
+        let label_width = labels.fold(LABEL_WIDTH, usize::max);
 
         writeln!(out, "{}\n  {}", self.title, self.scenario)?;
         for (label, cells) in &lines {
             let cells: Vec<_> = cells.iter().map(|cell| format!("{cell:>width$}")).collect();
-            writeln!(out, "{}", format!("  {label:LABEL_WIDTH$}{}", cells.join("  ")).trim_end())?;
+            writeln!(out, "{}", format!("  {label:label_width$}{}", cells.join("  ")).trim_end())?;
         }
         self.findings.iter().try_for_each(|finding| writeln!(out, "  {finding}"))
     }
