@@ -23,6 +23,8 @@ struct Counted {
     grid: [u64; 3],
     block: [u64; 3],
     multiplies: u64,
+    logic: u64,
+    tensor_multiplies: u64,
     global_bytes_read: u64,
     global_bytes_written: u64,
     shared_bytes: u64,
@@ -82,6 +84,8 @@ pub(crate) fn serve_as_child() -> Result<bool, Failure> {
             multiplies: counted.multiplies,
             global_bytes: counted.global_bytes_read + counted.global_bytes_written,
             shared_bytes: counted.shared_bytes,
+            logic: Some(counted.logic),
+            tensor_multiplies: Some(counted.tensor_multiplies),
         })
     };
     let launches: Result<Vec<_>, Failure> = fs::read_to_string(file)?.lines().map(launch).collect();

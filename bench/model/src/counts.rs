@@ -23,6 +23,9 @@ pub(crate) struct Launch {
     pub(crate) multiplies: u64,
     pub(crate) global_bytes: u64,
     pub(crate) shared_bytes: u64,
+    /// These two may be blank for a family that has no floor for them.
+    pub(crate) logic: Option<u64>,
+    pub(crate) tensor_multiplies: Option<u64>,
 }
 
 impl Launch {

@@ -19,6 +19,12 @@ const MEMORY_BYTES: f64 = 3.35e12 / SMS as f64;
 /// Assumed: 32 wide multiplies a clock, each of two PTX instructions.
 const MULTIPLIES: f64 = 64.0 * CLOCKS;
 
+/// The 64 integer lanes. Additions are left out, since the multiplier's lanes can take them.
+const LOGIC: f64 = 64.0 * CLOCKS;
+
+/// The published 1,979 dense 8-bit TOPS, at two operations to a product.
+const TENSOR_MULTIPLIES: f64 = 1979e12 / 2.0 / SMS as f64;
+
 /// 32 banks of 4 bytes, through which shared and global accesses both pass.
 const CACHE_BYTES: f64 = 128.0 * CLOCKS;
 
@@ -67,6 +73,19 @@ impl<'a> Outlook<'a> {
         (self.per_unit(|launch| launch.multiplies), self.floor.multiplies)
     }
 
+    /// The same for logic.
+    pub(crate) fn logic(&self) -> (f64, f64) {
+        (self.per_unit(|launch| launch.logic.unwrap_or(0)), self.floor.logic)
+    }
+
+    /// The same for the tensor cores.
+    pub(crate) fn tensor_multiplies(&self) -> (f64, f64) {
+        (
+            self.per_unit(|launch| launch.tensor_multiplies.unwrap_or(0)),
+            self.floor.tensor_multiplies,
+        )
+    }
+
     /// The same for bytes. Shared ones count only where the algorithm has a floor for them.
     pub(crate) fn bytes(&self) -> (f64, f64) {
         let shared = |launch: &Launch| if self.is_on_chip() { launch.shared_bytes } else { 0 };
@@ -84,7 +103,10 @@ impl<'a> Outlook<'a> {
             true => self.floor.global_bytes * self.work(),
             false => launch.global_bytes as f64,
         };
+        let logic = launch.logic.filter(|_| self.floor.logic > 0.0).unwrap_or(0);
         let on_one_sm = (launch.multiplies as f64 / MULTIPLIES)
+            .max(logic as f64 / LOGIC)
+            .max(launch.tensor_multiplies.unwrap_or(0) as f64 / TENSOR_MULTIPLIES)
             .max(to_memory / MEMORY_BYTES)
             .max((launch.global_bytes + launch.shared_bytes) as f64 / CACHE_BYTES);
         on_one_sm / self.trial.sms as f64
@@ -130,7 +152,7 @@ mod tests {
     /// 100 units of work in one launch.
     fn ceiling(launch: Launch) -> f64 {
         let (family, trial) = trials().next().unwrap();
-        let floor = Floor { multiplies: 1.0, global_bytes: 1.0, shared_bytes: 0.0 };
+        let floor = Floor { multiplies: 1.0, logic: 1.0, global_bytes: 1.0, ..Floor::default() };
         let launch = Launch { work: 100, block_threads: 256, ..launch };
         Outlook { family, kernel: family.bench(), trial, floor, launches: vec![&launch] }.ceiling()
     }
@@ -142,6 +164,12 @@ mod tests {
         let second = Launch { blocks: 132, multiplies: 16_727_040_000_000, ..Launch::default() };
         assert!(close(ceiling(second.clone()), 100.0));
         assert!(close(ceiling(Launch { global_bytes: 6_700_000_000_000, ..second.clone() }), 50.0));
+        assert!(close(
+            ceiling(Launch { logic: Some(4 * second.multiplies), ..second.clone() }),
+            25.0
+        ));
+        let tensor_multiplies = Some(1_979_000_000_000_000);
+        assert!(close(ceiling(Launch { tensor_multiplies, ..second.clone() }), 50.0));
         // Three workers have blocks for 33 of the 132 SMs.
         assert!(close(ceiling(Launch { blocks: 11, ..second }), 25.0));
     }

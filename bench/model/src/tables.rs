@@ -20,7 +20,16 @@ pub(crate) fn markdown(outlooks: &[Outlook]) -> String {
         targeted().map(target_row),
     );
     let cases = table(
-        &["Case", "Counted for a", "Multiplies", "Bytes", "Fills the card", "Ceiling"],
+        &[
+            "Case",
+            "Counted for a",
+            "Multiplies",
+            "Logic",
+            "Tensor",
+            "Bytes",
+            "Fills the card",
+            "Ceiling",
+        ],
         outlooks.iter().map(case_row),
     );
     let kernels = table(
@@ -30,10 +39,18 @@ pub(crate) fn markdown(outlooks: &[Outlook]) -> String {
     [targets, cases, kernels].join("\n")
 }
 
+/// Leaves out a column in which every cell is blank.
 fn table(titles: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let line = |cells: String| format!("| {cells} |\n");
-    let head = line(titles.join(" | ")) + &"|---".repeat(titles.len()) + "|\n";
-    rows.fold(head, |text, row| text + &line(row.join(" | ")))
+    let rows: Vec<_> = rows.collect();
+    let is_used = |&column: &usize| rows.iter().any(|row| !row[column].is_empty());
+    let columns: Vec<_> = (0..titles.len()).filter(is_used).collect();
+    let line = |cells: Vec<&str>| format!("| {} |\n", cells.join(" | "));
+    let mut text = line(columns.iter().map(|&column| titles[column]).collect());
+    text += &("|---".repeat(columns.len()) + "|\n");
+    for row in &rows {
+        text += &line(columns.iter().map(|&column| &*row[column]).collect());
+    }
+    text
 }
 
 fn name(outlook: &Outlook) -> String {
@@ -50,9 +67,12 @@ fn percent(share: f64) -> String {
 
 fn target_row((outlook, target): (&Outlook, f64)) -> Vec<String> {
     let mut misses = Vec::new();
-    for (what, (counted, floor)) in
-        [("multiplies", outlook.multiplies()), ("bytes", outlook.bytes())]
-    {
+    for (what, (counted, floor)) in [
+        ("multiplies", outlook.multiplies()),
+        ("logic instructions", outlook.logic()),
+        ("tensor multiplies", outlook.tensor_multiplies()),
+        ("bytes", outlook.bytes()),
+    ] {
         if floor > 0.0 && counted > MOST_OVER_FLOOR * floor {
             misses.push(format!("{what} are {:.2}× the floor", counted / floor));
         }
@@ -81,6 +101,8 @@ fn case_row(outlook: &Outlook) -> Vec<String> {
         name(outlook),
         per.into(),
         beside_floor(outlook.multiplies()),
+        beside_floor(outlook.logic()),
+        beside_floor(outlook.tensor_multiplies()),
         beside_floor(outlook.bytes()),
         percent(outlook.share_in_full_launches()),
         rate(outlook, outlook.ceiling()),

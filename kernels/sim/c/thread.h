@@ -38,7 +38,7 @@ typedef struct {
 struct Thread {
     const Host* host;
     const u64* symbols;
-    u64 multiplies;
+    u64 multiplies, logic, tensor_multiplies;
     u32 tid[3], ntid[3], ctaid[3], nctaid[3];
     u32 laneid, warpid, smid, nsmid, dynamic_smem_size;
     u32 envreg[3];

@@ -37,6 +37,6 @@ fn floor(case: Case) -> Floor {
     Floor {
         multiplies: products * PRODUCT + own.multiplies + proof.multiplies + key.multiplies / batch,
         global_bytes: bytes + own.global_bytes + proof.global_bytes + key.global_bytes / batch,
-        shared_bytes: 0.0,
+        ..Floor::default()
     }
 }

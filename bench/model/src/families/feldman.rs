@@ -27,6 +27,6 @@ fn floor(case: Case) -> Floor {
         multiplies: sums + (square_roots + msm(k + 1.0, 253.0).multiplies) / shares,
         // A share and its weight are read. A commitment is read, stored as (x, y) and read again.
         global_bytes: 80.0 + k * (32.0 + 2.0 * 64.0) / shares,
-        shared_bytes: 0.0,
+        ..Floor::default()
     }
 }

@@ -36,5 +36,5 @@ fn floor(case: Case) -> Floor {
     let global = 1.0 - 0.5f64.powf(batch);
     let work = 8.0 * batch;
     let shared_bytes = if batch > SCAN_BATCH { shared / work } else { 0.0 };
-    Floor { multiplies: 0.0, global_bytes: global / work, shared_bytes }
+    Floor { global_bytes: global / work, shared_bytes, ..Floor::default() }
 }

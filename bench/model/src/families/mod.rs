@@ -43,10 +43,15 @@ pub(crate) struct Trial {
 }
 
 /// The least that the algorithm needs for one unit of work.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Floor {
     /// As PTX instructions. Zero if it needs none.
     pub(crate) multiplies: f64,
+    /// Bitwise instructions and shifts, with three inputs to a `lop3`. If zero, they are taken as
+    /// free: in multi-word arithmetic ptxas folds most of those that the PTX has.
+    pub(crate) logic: f64,
+    /// Products of bytes on the tensor cores. Zero if it uses none.
+    pub(crate) tensor_multiplies: f64,
     /// To and from the card's memory.
     pub(crate) global_bytes: f64,
     /// Zero unless the algorithm lives in shared memory. If it does, a block's warps load the same
@@ -81,7 +86,7 @@ fn msm(terms: f64, bits: f64) -> Floor {
         let windows = bits / f64::from(width);
         let products = windows * (7.0 * terms + 18.0 * 2f64.powi(width - 1));
         let global_bytes = windows * terms * 96.0;
-        Floor { multiplies: products * PRODUCT, global_bytes, shared_bytes: 0.0 }
+        Floor { multiplies: products * PRODUCT, global_bytes, ..Floor::default() }
     };
     let best = (1..24).map(with_window).min_by(|a, b| a.multiplies.total_cmp(&b.multiplies));
     best.expect("there are widths")

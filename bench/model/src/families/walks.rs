@@ -13,5 +13,5 @@ pub(super) const FAMILY: Family = Family {
 
 /// A thread has too few registers for its walks, so each step reads and writes x and y.
 fn floor(_: Case) -> Floor {
-    Floor { multiplies: 5.0 * PRODUCT + SQUARE, global_bytes: 128.0, shared_bytes: 0.0 }
+    Floor { multiplies: 5.0 * PRODUCT + SQUARE, global_bytes: 128.0, ..Floor::default() }
 }

@@ -130,6 +130,8 @@ fn append_counts(path: &std::path::Path, device: u32, grid: &Grid) -> std::io::R
         "grid": grid.shape.grid,
         "block": grid.shape.block,
         "multiplies": grid.counts.multiplies.get(),
+        "logic": grid.counts.logic.get(),
+        "tensor_multiplies": grid.counts.tensor_multiplies.get(),
         "global_bytes_read": grid.counts.bytes_read.get(),
         "global_bytes_written": grid.counts.bytes_written.get(),
         "shared_bytes": grid.counts.shared_bytes.get(),

@@ -90,13 +90,13 @@ impl Driver {
 
     /// Translates the kernel, so an unknown instruction shows here. It is compiled at its first launch.
     pub(crate) fn module_function(&mut self, module: Handle, name: &str) -> Result<Handle> {
-        let (handle, count_multiplies) = (self.new_handle(), self.config.counts.is_some());
+        let (handle, is_counting) = (self.new_handle(), self.config.counts.is_some());
         let module = self.module(module)?;
         if let Some(&known) = module.functions.get(name) {
             return Ok(known);
         }
         let kernel = module
-            .kernel(name, count_multiplies)
+            .kernel(name, is_counting)
             .map_err(|fault| fault.within(format!("kernel `{name}`")))?;
         module.functions.insert(name.to_owned(), handle);
         let dynamic_limit = card::DEFAULT_SHARED - kernel.static_shared();
@@ -119,12 +119,12 @@ impl Driver {
 }
 
 impl Module {
-    fn kernel(&self, name: &str, count_multiplies: bool) -> Result<Kernel> {
+    fn kernel(&self, name: &str, is_counting: bool) -> Result<Kernel> {
         let Some(function) = self.ptx.functions.get(name).filter(|function| function.is_kernel)
         else {
             fail!(NotFound, "the module has none of that name");
         };
-        let program = translate(&self.ptx, function, count_multiplies)?;
+        let program = translate(&self.ptx, function, is_counting)?;
         let addresses = program.symbols.iter().map(|symbol| match symbol {
             Symbol::Module(name) => address_of(name, &self.variables),
             Symbol::Shared { .. } => Ok(0),

@@ -82,6 +82,8 @@ pub(crate) struct Grid<'a> {
 #[derive(Default)]
 pub(crate) struct Counts {
     pub multiplies: Cell<u64>,
+    pub logic: Cell<u64>,
+    pub tensor_multiplies: Cell<u64>,
     pub bytes_read: Cell<u64>,
     pub bytes_written: Cell<u64>,
     pub shared_bytes: Cell<u64>,

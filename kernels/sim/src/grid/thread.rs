@@ -65,6 +65,8 @@ struct Thread<'a> {
     host: &'static Host,
     symbols: *const u64,
     multiplies: u64,
+    logic: u64,
+    tensor_multiplies: u64,
     tid: [u32; 3],
     ntid: [u32; 3],
     ctaid: [u32; 3],
@@ -103,6 +105,8 @@ pub(super) fn run(block: &BlockMemory, number: u32, yielder: &Yielder<Reply, Req
         host: &HOST,
         symbols: block.symbols.as_ptr(),
         multiplies: 0,
+        logic: 0,
+        tensor_multiplies: 0,
         tid: coordinates(number.into(), grid.shape.block),
         ntid: grid.shape.block,
         ctaid: block.index,
@@ -133,7 +137,10 @@ impl Thread<'_> {
     fn finish(&mut self) {
         commit_copies(self);
         wait_copies(self, 0);
-        self.block.grid.counts.multiplies.update(|count| count + self.multiplies);
+        let counts = &self.block.grid.counts;
+        counts.multiplies.update(|count| count + self.multiplies);
+        counts.logic.update(|count| count + self.logic);
+        counts.tensor_multiplies.update(|count| count + self.tensor_multiplies);
     }
 
     /// Never returns, since the scheduler abandons the fiber.

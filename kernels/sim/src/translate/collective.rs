@@ -154,8 +154,14 @@ impl Body<'_, '_> {
             }
             inputs.resize(end, "0".to_owned());
         }
+        let is_counted = self.unit.is_counting && matches!(product, Mma::Bytes { .. });
         let operation = Operation::Mma { product, row_tiles, depth_tiles };
-        self.exchange(op, operation, WHOLE_WARP, &inputs, Some(d))
+        let mut statement = self.exchange(op, operation, WHOLE_WARP, &inputs, Some(d))?;
+        if is_counted {
+            // A tile is 8 × 8 × 16 products, among the 32 threads of a warp.
+            statement += &format!(" t->tensor_multiplies += {};", 32 * row_tiles * depth_tiles);
+        }
+        Ok(statement)
     }
 }
 

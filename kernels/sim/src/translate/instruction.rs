@@ -85,15 +85,24 @@ impl<'a> Op<'a> {
     }
 }
 
+/// The C statement that counts an instruction, if it is of a kind that is counted.
+fn counter(name: &str) -> &'static str {
+    match name {
+        "mul" | "mad" | "madc" | "mul24" | "mad24" | "fma" | "dp4a" | "dp2a" => " t->multiplies++;",
+        "and" | "or" | "xor" | "not" | "lop3" | "shl" | "shr" | "shf" | "prmt" | "bfe" | "bfi"
+        | "selp" | "setp" => " t->logic++;",
+        _ => "",
+    }
+}
+
 impl<'a> Body<'a, '_> {
     pub(super) fn instruction(&mut self, mut op: Op<'a>) -> Result<String> {
         let mut statement = self.dispatch(&mut op)?;
         if let Some(modifier) = op.modifiers.first() {
             fail!(InvalidPtx, "the simulator does not know `{}` with .{modifier}", op.name);
         }
-        let multiplies = ["mul", "mad", "madc", "mul24", "mad24", "fma", "dp4a", "dp2a"];
-        if self.unit.count_multiplies && multiplies.contains(&op.name) {
-            statement += " t->multiplies++;";
+        if self.unit.is_counting {
+            statement += counter(op.name);
         }
         Ok(statement)
     }

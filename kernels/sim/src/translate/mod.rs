@@ -45,7 +45,7 @@ pub(crate) enum Symbol {
 /// The state that the functions of one kernel share.
 struct Unit<'a> {
     module: &'a Module,
-    count_multiplies: bool,
+    is_counting: bool,
     program: Program,
     /// In step with `program.symbols`.
     symbols: Vec<&'a Variable>,
@@ -53,14 +53,10 @@ struct Unit<'a> {
     functions: Vec<&'a Function>,
 }
 
-pub(crate) fn translate(
-    module: &Module,
-    kernel: &Function,
-    count_multiplies: bool,
-) -> Result<Program> {
+pub(crate) fn translate(module: &Module, kernel: &Function, is_counting: bool) -> Result<Program> {
     let mut unit = Unit {
         module,
-        count_multiplies,
+        is_counting,
         program: Program::default(),
         symbols: Vec::new(),
         functions: vec![kernel],

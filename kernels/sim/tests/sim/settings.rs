@@ -128,7 +128,7 @@ fn launches_are_counted_and_compiled_once() {
         open(0);
         let kernel = Kernel::from_body(
             ".shared .u16 a; st.shared.u16 [a], 0; \
-             ld.u64 d0, [out]; mul.hi.u64 d0, d0, d0; st.u32 [mine], 0;",
+             ld.u64 d0, [out]; mul.hi.u64 d0, d0, d0; not.b64 d0, d0; st.u32 [mine], 0;",
         );
         ok(kernel.run(2, 5, &[allocate(40)]));
     };
@@ -140,6 +140,7 @@ fn launches_are_counted_and_compiled_once() {
     assert_eq!(lines.lines().count(), 2);
     let line: serde_json::Value = serde_json::from_str(lines.lines().next().unwrap()).unwrap();
     // The frame has two multiplies of its own.
-    let names = ["multiplies", "global_bytes_read", "global_bytes_written", "shared_bytes"];
-    assert_eq!(names.map(|name| &line[name]), [30, 80, 40, 20]);
+    let names =
+        ["multiplies", "logic", "global_bytes_read", "global_bytes_written", "shared_bytes"];
+    assert_eq!(names.map(|name| &line[name]), [30, 10, 80, 40, 20]);
 }
