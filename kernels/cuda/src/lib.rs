@@ -7,6 +7,7 @@
 #![cfg(feature = "cuda")]
 
 mod ballots;
+mod chains;
 mod feldman;
 #[cfg(test)]
 mod field_tests;

@@ -1,11 +1,15 @@
 //! A device as a job sees it.
 
 use crate::ballots::BallotKernels;
+use crate::chains::ChainKernels;
 use crate::feldman::FeldmanKernels;
 use crate::gf2::Gf2Kernels;
 use crate::walks::WalkKernels;
 
 /// Every kernel family, on one device. A job never asks which device that is.
-pub trait Backend: BallotKernels + FeldmanKernels + Gf2Kernels + WalkKernels {}
+pub trait Backend:
+    BallotKernels + ChainKernels + FeldmanKernels + Gf2Kernels + WalkKernels
+{
+}
 
-impl<T: BallotKernels + FeldmanKernels + Gf2Kernels + WalkKernels> Backend for T {}
+impl<T: BallotKernels + ChainKernels + FeldmanKernels + Gf2Kernels + WalkKernels> Backend for T {}

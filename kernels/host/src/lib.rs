@@ -5,6 +5,7 @@
 //! variable time, so it is for public data only.
 
 pub mod ballots;
+pub mod chains;
 pub mod ed25519;
 pub mod feldman;
 pub mod gf2;

@@ -1,6 +1,7 @@
 //! The CPU kernels against independent arithmetic.
 
 mod ballots;
+mod chains;
 mod ed25519;
 mod feldman;
 mod gf2;
