@@ -1,5 +1,6 @@
 //! The mathematics and wire format of each protocol, by role.
 
+pub mod auctions;
 pub mod ballots;
 pub mod dlog;
 pub mod feldman;

@@ -3,7 +3,7 @@
 use super::ParameterError;
 
 /// The version of every ballot format that this code writes.
-pub(super) const VERSION: u16 = 1;
+pub(crate) const VERSION: u16 = 1;
 
 /// Why a campaign, key, release or share file cannot be used.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -23,17 +23,17 @@ pub enum FormatError {
 }
 
 /// One binary format.
-pub(super) struct Kind {
-    pub(super) magic: &'static [u8; 8],
+pub(crate) struct Kind {
+    pub(crate) magic: &'static [u8; 8],
     /// Completes "it is not …".
-    pub(super) name: &'static str,
+    pub(crate) name: &'static str,
 }
 
 impl Kind {
-    pub(super) const BYTES: usize = 10;
+    pub(crate) const BYTES: usize = 10;
 
     /// The magic and version, in a buffer with room for `body` more bytes.
-    pub(super) fn begin(&self, body: usize) -> Vec<u8> {
+    pub(crate) fn begin(&self, body: usize) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(Self::BYTES + body);
         bytes.extend(self.magic);
         bytes.extend(VERSION.to_le_bytes());
@@ -41,7 +41,7 @@ impl Kind {
     }
 
     /// Checks the magic and version, and reads on from there.
-    pub(super) fn open<'a>(&self, bytes: &'a [u8]) -> Result<Reader<'a>, FormatError> {
+    pub(crate) fn open<'a>(&self, bytes: &'a [u8]) -> Result<Reader<'a>, FormatError> {
         let rest = bytes.strip_prefix(self.magic);
         let mut reader = Reader(rest.ok_or(FormatError::OtherKind { expected: self.name })?);
         match u16::from_le_bytes(reader.array()?) {
@@ -52,7 +52,7 @@ impl Kind {
     }
 
     /// Like [`Kind::open`], for a file that [`seal`] ended. Also returns its checksum.
-    pub(super) fn open_sealed<'a>(
+    pub(crate) fn open_sealed<'a>(
         &self,
         bytes: &'a [u8],
     ) -> Result<(Reader<'a>, [u8; 32]), FormatError> {
@@ -66,28 +66,28 @@ impl Kind {
 }
 
 /// Appends the BLAKE3 hash of the file so far.
-pub(super) fn seal(bytes: &mut Vec<u8>) {
+pub(crate) fn seal(bytes: &mut Vec<u8>) {
     let checksum = blake3::hash(bytes);
     bytes.extend(checksum.as_bytes());
 }
 
 /// The bytes not yet read.
-pub(super) struct Reader<'a>(pub(super) &'a [u8]);
+pub(crate) struct Reader<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Reader<'a> {
-    pub(super) fn take(&mut self, count: usize) -> Result<&'a [u8], FormatError> {
+    pub(crate) fn take(&mut self, count: usize) -> Result<&'a [u8], FormatError> {
         self.0.split_off(..count).ok_or(FormatError::Damaged)
     }
 
-    pub(super) fn array<const N: usize>(&mut self) -> Result<[u8; N], FormatError> {
+    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N], FormatError> {
         self.take(N)?.try_into().map_err(|_| FormatError::Damaged)
     }
 
-    pub(super) fn u32(&mut self) -> Result<u32, FormatError> {
+    pub(crate) fn u32(&mut self) -> Result<u32, FormatError> {
         self.array().map(u32::from_le_bytes)
     }
 
-    pub(super) fn end(self) -> Result<(), FormatError> {
+    pub(crate) fn end(self) -> Result<(), FormatError> {
         if self.0.is_empty() { Ok(()) } else { Err(FormatError::Damaged) }
     }
 }

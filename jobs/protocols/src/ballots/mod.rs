@@ -14,7 +14,7 @@
 mod campaign;
 mod client;
 mod decryption;
-mod envelope;
+pub(crate) mod envelope;
 mod keys;
 mod parameters;
 mod prover;

@@ -1,5 +1,6 @@
 //! Each protocol, through its public interface.
 
+mod auctions;
 mod ballots;
 mod dlog;
 mod feldman;
