@@ -1,5 +1,6 @@
 //! The batch jobs: their tables, and the step from a record batch to kernel calls.
 
+pub mod auctions;
 pub mod ballots;
 pub mod dlog;
 pub mod feldman;

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 
+use hushmill_batch::auctions::AuctionsError;
 use hushmill_batch::ballots::BallotsError;
 use hushmill_batch::dlog::DlogError;
 use hushmill_batch::pir::PirError;
@@ -49,6 +50,7 @@ impl FailureKind {
     /// A transparent error hides what it wraps from `source`, so each job's is tried in turn.
     pub(crate) fn of(error: &(dyn Error + 'static)) -> Self {
         (error.downcast_ref().map(of_ballots))
+            .or_else(|| error.downcast_ref().map(of_auctions))
             .or_else(|| error.downcast_ref().map(of_cost))
             .or_else(|| error.downcast_ref().map(of_dlog))
             .or_else(|| error.downcast_ref().map(of_pir))
@@ -60,6 +62,14 @@ impl FailureKind {
             .or_else(|| error.downcast_ref().map(of_engine))
             .or_else(|| error.downcast_ref().map(of_table))
             .unwrap_or(Self::Other)
+    }
+}
+
+fn of_auctions(error: &AuctionsError) -> FailureKind {
+    match error {
+        AuctionsError::Run(error) => of_run(error),
+        AuctionsError::NotLocal { .. } | AuctionsError::CannotSimulate => FailureKind::Usage,
+        _ => FailureKind::Input,
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! It is a library so that the Python package can run the same commands in its own process.
 
+mod auctions;
 mod ballots;
 mod bench;
 mod cost;
@@ -59,6 +60,9 @@ enum Command {
     /// Learn a value only once enough clients have reported it.
     #[command(subcommand)]
     Star(Box<star::Command>),
+    /// Run sealed second-price auctions, and audit them without learning the bids.
+    #[command(subcommand, after_help = auctions::EXAMPLE)]
+    Auctions(Box<auctions::Command>),
     Bench(bench::Arguments),
     Cost(Box<cost::Arguments>),
 }
@@ -73,6 +77,7 @@ fn run(command: Command, global: &Global) -> Result<Outcome, Failure> {
         Command::Pir(command) => pir::run(*command, global),
         Command::Feldman(command) => command.run(global),
         Command::Star(command) => command.run(global),
+        Command::Auctions(command) => command.run(global),
         Command::Bench(arguments) => arguments.run(global),
         Command::Cost(arguments) => arguments.run(),
     }

@@ -4,10 +4,11 @@
 
 use std::borrow::Cow;
 use std::env;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use bytemuck::Pod;
-use hushmill_engine::{Engine, Journal, Sorter, Work};
+use hushmill_engine::{Engine, EngineError, Journal, Records, Sorter, Work};
 use hushmill_tables::{InputFile, Location};
 
 use super::{
@@ -22,6 +23,16 @@ pub(crate) trait Rejection: Pod + Send + Sync {
 
     /// The verdict and its detail.
     fn verdict(&self) -> (&'static str, Option<Cow<'static, str>>);
+
+    /// Turns the whole log into the rejections. A job that compares its rows logs them all, and may
+    /// sort them here, in this folder and memory. Such a job cannot be sharded.
+    fn review(
+        mut log: Records<Self>,
+        _room: (&Path, u64),
+        rejections: &mut Sorter<Self>,
+    ) -> Result<(), EngineError> {
+        log.try_for_each(|rejection| rejections.push(rejection?))
+    }
 }
 
 /// What a worker makes of one unit.
@@ -111,9 +122,7 @@ fn write_verdicts<R: Rejection>(
 ) -> Result<(), RunError> {
     let by_place = |a: &R, b: &R| a.place().cmp(&b.place());
     let mut rejections = Sorter::new(folder.work(), engine.memory() / 4, by_place);
-    for rejection in journal.records()? {
-        rejections.push(rejection?)?;
-    }
+    R::review(journal.records()?, (folder.work(), engine.memory() / 4), &mut rejections)?;
     let mut rejections = rejections.finish()?;
     for (index, (file, &rows)) in files.iter().zip(&end.rows).enumerate() {
         for row in 0..rows {

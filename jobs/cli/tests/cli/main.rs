@@ -1,5 +1,6 @@
 //! The `hushmill` command, as people run it.
 
+mod auctions;
 mod ballots;
 mod cost;
 mod dlog;

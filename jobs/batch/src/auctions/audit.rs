@@ -1,0 +1,206 @@
+//! `auctions audit`: a verdict for every auction.
+
+use std::iter;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hushmill_engine::{Engine, Fault, Unit, Work};
+use hushmill_kernels::chains::ChainHasher;
+use hushmill_kernels::{Backend, KernelError};
+use hushmill_protocols::auctions::{Audit, Audited, Name, Parties, Reason, Record};
+use hushmill_tables::{Batch, Column, InputFile, Location, ReadOptions};
+use serde::{Deserialize, Serialize};
+
+use super::findings::Finding;
+use super::keys::{parties_option, read_parties};
+use super::step::{Place, message, message_at, name_at};
+use super::{LEAST_MEMORY, Result};
+use crate::run::{Checked, Details, Position, RowReader, RunError, Summary, VerdictJob};
+
+const COLUMNS: [Column; 7] = [
+    message("list"),
+    message("outcome"),
+    message("proofs"),
+    Column::text("seller").optional(),
+    Column::text("auction").optional(),
+    Column::text("winner").optional(),
+    Column::integer("price_cents").optional(),
+];
+const SELLER: usize = 3;
+const AUCTION: usize = 4;
+const WINNER: usize = 5;
+const PRICE: usize = 6;
+
+/// A unit is sized as if each auction had this many bids.
+const USUAL_BIDS: usize = 16;
+
+/// The rows of a unit: a large GPU's worth, or about half a second of one core.
+const GPU_ROWS: usize = 16_384;
+const CPU_ROWS: usize = 256;
+
+/// While it is checked, a row takes up to this many times its own size, and this much more.
+const GROWTH: u64 = 6;
+const ROW_OVERHEAD: u64 = 2 << 10;
+
+/// What `auctions audit` is asked to do.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AuditOptions {
+    /// Tables with `list`, `outcome` and `proofs`.
+    pub inputs: Vec<String>,
+    /// The public keys.
+    pub parties: Location,
+    /// The run's folder.
+    pub out: Location,
+    /// The least time between checkpoints.
+    pub checkpoint_interval: Duration,
+}
+
+impl AuditOptions {
+    /// With a checkpoint every ten seconds.
+    pub fn new(inputs: Vec<String>, parties: Location, out: Location) -> Self {
+        Self { inputs, parties, out, checkpoint_interval: Duration::from_secs(10) }
+    }
+}
+
+/// The summary's own fields.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AuditDetails {
+    /// The rows that an earlier attempt had checked.
+    pub resumed_rows: u64,
+}
+
+impl Details for AuditDetails {
+    const JOB: &str = "auctions audit";
+    /// An audit compares its rows, so it has no shards to merge.
+    const MERGE: &str = Self::JOB;
+
+    fn add(&mut self, other: Self) {
+        self.resumed_rows += other.resumed_rows;
+    }
+}
+
+/// Checks every auction's signatures, rules and proofs, and that none is recorded twice.
+pub fn audit(engine: &Engine, options: &AuditOptions) -> Result<Summary<AuditDetails>> {
+    engine.require_memory(AuditDetails::JOB, LEAST_MEMORY)?;
+    let parties = read_parties(&options.parties)?;
+    let job = VerdictJob {
+        inputs: &options.inputs,
+        options: &[parties_option(&parties)],
+        shard: None,
+        out: &options.out,
+        checkpoint_interval: options.checkpoint_interval,
+        row_name: "auctions",
+    };
+    Ok(job.run(
+        engine,
+        &Auditor { engine, parties },
+        |files, start, workers| Box::new(parts(files, read_options(engine, workers), start)),
+        |resumed_rows| AuditDetails { resumed_rows },
+    )?)
+}
+
+/// Half of the memory goes to the units in hand, and a quarter to the reader.
+fn read_options(engine: &Engine, workers: usize) -> ReadOptions {
+    let unit_memory = engine.memory() / 2 / (workers as u64 + 1);
+    let rows = if engine.gpus() > 0 { GPU_ROWS } else { CPU_ROWS };
+    ReadOptions::new(&COLUMNS)
+        .batch_rows(rows.min((unit_memory / 4 / ROW_OVERHEAD) as usize))
+        .batch_bytes((unit_memory / GROWTH) as usize)
+        .memory_bytes((engine.memory() / 4) as usize)
+}
+
+fn parts(
+    files: &[InputFile],
+    options: ReadOptions,
+    start: Position,
+) -> impl Iterator<Item = Result<Part, RunError>> + Send {
+    let mut reader = RowReader::new(files, options, start);
+    iter::from_fn(move || {
+        let next = reader.next_batch().transpose()?;
+        Some(next.map(|(file, batch)| Part { file, batch, end: Some(reader.position().clone()) }))
+    })
+}
+
+struct Part {
+    file: u32,
+    batch: Batch,
+    end: Option<Position>,
+}
+
+impl Unit for Part {
+    fn rows(&self) -> usize {
+        self.batch.len()
+    }
+
+    fn split_at(self, rows: usize) -> (Self, Self) {
+        let first = Self { file: self.file, batch: self.batch.slice(0, rows), end: None };
+        (first, Self { batch: self.batch.slice(rows, self.batch.len() - rows), ..self })
+    }
+}
+
+struct Auditor<'a> {
+    engine: &'a Engine,
+    parties: Parties,
+}
+
+impl Work for Auditor<'_> {
+    type Unit = Part;
+    type Resident = Arc<dyn ChainHasher>;
+    type Worker = Arc<dyn ChainHasher>;
+    type Output = Checked<Finding>;
+    type Error = RunError;
+
+    fn prepare(&self, backend: &dyn Backend) -> Result<Self::Resident, KernelError> {
+        backend.chain_hasher().map(Arc::from)
+    }
+
+    fn most_rows(&self, hasher: &Self::Resident) -> usize {
+        hasher.width().div_ceil(USUAL_BIDS)
+    }
+
+    fn worker(&self, hasher: &Self::Resident) -> Result<Self::Worker, KernelError> {
+        Ok(Arc::clone(hasher))
+    }
+
+    fn process(
+        &self,
+        hasher: &mut Self::Worker,
+        Part { file, batch, end }: &Part,
+    ) -> Result<Self::Output, Fault<RunError>> {
+        let record = |row| {
+            let [list, outcome, proofs] = [0, 1, 2].map(|column| message_at(batch, column, row));
+            Record { list, outcome, proofs }
+        };
+        let records: Vec<_> = (0..batch.len()).map(record).collect();
+        // A GPU hashes faster than its three workers could check signatures, so all cores help.
+        let audit = self.engine.install(|| Audit::begin(&self.parties, &records, &mut rand::rng()));
+        let finding = |(row, mut audited): (usize, Audited)| {
+            if audited.fault.is_none() && !labels_agree(batch, row, &audited) {
+                audited.fault = Some(Reason::WrongLabel.into());
+            }
+            Finding::new(Place { file: (*file).into(), row: batch.row(row) }, &audited)
+        };
+        let findings = audit.finish(&**hasher)?.into_iter().enumerate().map(finding);
+        Ok(Checked { rejections: findings.collect(), end: end.clone() })
+    }
+}
+
+/// People bill from the plain columns, so those that a table has must say what was signed.
+fn labels_agree(batch: &Batch, row: usize, audited: &Audited) -> bool {
+    let has_name = |column, signed: Option<Name>| match signed {
+        Some(name) => name_at(batch, column, row) == Ok(name),
+        None => batch.text(column, row).is_none_or(|text| text.trim().is_empty()),
+    };
+    let (auction, (winner, price)) = (audited.terms.map(|it| it.auction), audited.sale.unzip());
+    let checks = [
+        (SELLER, has_name(SELLER, auction.map(|auction| auction.seller))),
+        (AUCTION, has_name(AUCTION, auction.map(|auction| auction.name))),
+        (WINNER, has_name(WINNER, winner)),
+        (PRICE, batch.integer(PRICE, row) == price),
+    ];
+    checks.into_iter().all(|(column, agrees)| {
+        !batch.has_column(column) || (agrees && batch.fault(column, row).is_none())
+    })
+}

@@ -1,0 +1,72 @@
+//! `auctions keygen`, and reading a party's key and the parties file.
+
+use std::fs;
+use std::path::Path;
+
+use hushmill_engine::IoContext;
+use hushmill_protocols::auctions::{Name, Parties, Role, SecretKey};
+use hushmill_tables::Location;
+use zeroize::Zeroizing;
+
+use super::{AuctionsError, Result};
+use crate::run::{RunError, read_secret, write_secret};
+
+const KEY_LIMIT: u64 = 64 << 10;
+
+/// Room for over 100,000 parties.
+const PARTIES_LIMIT: u64 = 32 << 20;
+
+/// Writes `party.key` and `party.pub` into a folder.
+pub fn keygen(role: Role, name: Name, out: &Path) -> Result<()> {
+    let (secret, public) = (out.join("party.key"), out.join("party.pub"));
+    if public.exists() {
+        return Err(RunError::KeyExists { path: public.display().to_string() }.into());
+    }
+    fs::create_dir_all(out).or_cannot("create", out)?;
+    let key = SecretKey::generate(role, name, &mut rand::rng());
+    write_secret(&secret, key.secret_line().as_bytes())?;
+    Ok(Location::from(public).write(key.public_line().as_bytes())?)
+}
+
+/// A byte order mark chooses the encoding, since PowerShell joins files as UTF-16.
+fn text_of(bytes: &[u8]) -> Zeroizing<String> {
+    Zeroizing::new(encoding_rs::UTF_8.decode(bytes).0.into_owned())
+}
+
+pub(super) fn read_key(path: &Path, needed: Role) -> Result<SecretKey> {
+    let file = path.display().to_string();
+    match SecretKey::parse(&text_of(&read_secret(path, KEY_LIMIT)?)) {
+        Ok(key) if key.role() == needed => Ok(key),
+        Ok(key) => Err(AuctionsError::WrongRole { file, found: key.role(), needed }),
+        Err(cause) => Err(AuctionsError::KeyFile { file, cause }),
+    }
+}
+
+pub(super) fn read_parties(file: &Location) -> Result<Parties> {
+    let parties = Parties::parse(&text_of(&file.read(PARTIES_LIMIT)?));
+    parties.map_err(|cause| AuctionsError::KeyFile { file: file.to_string(), cause })
+}
+
+/// Reads both, and refuses a key that an auditor with these parties would not know.
+pub(super) fn read_listed_key(
+    key: &Path,
+    role: Role,
+    parties_file: &Location,
+) -> Result<(SecretKey, Parties)> {
+    let (key, parties) = (read_key(key, role)?, read_parties(parties_file)?);
+    if !parties.knows(&key) {
+        let (file, name) = (parties_file.to_string(), key.name());
+        return Err(AuctionsError::UnlistedKey { file, role, name });
+    }
+    Ok((key, parties))
+}
+
+/// For a run's fingerprint.
+pub(super) fn key_option(key: &SecretKey) -> (&'static str, String) {
+    ("--key", key.public_line().trim_end().to_owned())
+}
+
+/// For a run's fingerprint.
+pub(super) fn parties_option(parties: &Parties) -> (&'static str, String) {
+    ("--parties", hex::encode(parties.digest()))
+}

@@ -1,0 +1,150 @@
+//! `auctions settle`: the auctioneer checks the openings, and signs each winner and price.
+
+use std::collections::HashMap;
+use std::iter;
+use std::path::Path;
+
+use arrow_schema::DataType;
+use hushmill_engine::Engine;
+use hushmill_protocols::auctions::{
+    self as protocol, AuctionId, Commitments, Fault, List, Name, Opening, Reason, Role, Witness,
+    check_openings,
+};
+use hushmill_tables::{Batch, Location};
+use serde::{Deserialize, Serialize};
+
+use super::Result;
+use super::join::{Auctions, Item, Rows};
+use super::keys::{key_option, parties_option, read_listed_key};
+use super::output::{AUCTION, AUDITS, Cell, Layout, SELLER};
+use super::step::{Plan, Step, message, message_at};
+use crate::run::{Summary, discover};
+
+/// An audit's columns, without the proofs.
+const OUTCOMES: Layout =
+    Layout { file: "outcomes.parquet", is_secret: false, columns: AUDITS.columns.split_at(6).0 };
+
+const SECRETS: Layout = Layout {
+    file: "secrets.parquet",
+    is_secret: true,
+    columns: &[
+        SELLER,
+        AUCTION,
+        ("list", DataType::Binary),
+        ("outcome", DataType::Binary),
+        ("witnesses", DataType::Binary),
+    ],
+};
+
+/// The summary's own fields.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SettleDetails {
+    /// The auctions that have a winner.
+    pub sold: u64,
+    /// Those in which no opened bid met the reserve.
+    pub unsold: u64,
+    /// The sum of the prices.
+    pub revenue_cents: i64,
+    /// The listed bids that had no valid opening.
+    pub unopened_bids: u64,
+}
+
+/// The bid that an opening turned out to open.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Opened {
+    bidder: Name,
+    commitments: Commitments,
+}
+
+/// Settles each valid list that names this key's auctioneer.
+pub fn settle(
+    engine: &Engine,
+    lists: &[String],
+    openings: &[String],
+    key: &Path,
+    parties: &Location,
+    out: &Location,
+) -> Result<Summary<SettleDetails>> {
+    let (key, parties) = read_listed_key(key, Role::Auctioneer, parties)?;
+    let (inputs, openings) = (&discover(lists)?, &discover(openings)?);
+    let options = &[key_option(&key), parties_option(&parties)];
+    let (joined, tables) = (Some(("--openings", openings)), &[&OUTCOMES, &SECRETS]);
+    Plan { job: "auctions settle", inputs, joined, options, tables, out }.run(engine, |step| {
+        let mut rows = Rows::new(step);
+        rows.read_lists(step, inputs, &parties, key.name())?;
+        step.read(
+            (openings, "openings"),
+            &[message("opening")],
+            hash_openings,
+            |place, hashed| {
+                let (auction, opened, witness) = hashed;
+                rows.add_member(auction, place, opened, &Witness::encode(iter::once(&witness)))
+            },
+        )?;
+
+        let (mut auctions, mut details) = (rows.join()?, SettleDetails::default());
+        let (mut outcomes, mut secrets) = (step.create(&OUTCOMES)?, step.create(&SECRETS)?);
+        let progress = engine.progress("settling", "auctions", None);
+        while let Some(head) = auctions.next_head(step)? {
+            let list = head.list();
+            let witnesses = gather_witnesses(step, &mut auctions, &head, &list)?;
+            let outcome = protocol::settle(&key, &list, &witnesses);
+            details.add(outcome.sale(&list), outcome.unopened_bids());
+            outcomes.push_sale(&list, &outcome, None)?;
+            let witnesses = Witness::encode(witnesses.iter().flatten());
+            let messages = [&list.to_bytes(), &outcome.to_bytes(), &*witnesses];
+            secrets.push_of(&head.auction(), &messages.map(|bytes| Cell::Bytes(bytes)))?;
+            progress.advance(1);
+        }
+        outcomes.finish()?;
+        secrets.finish().map(|()| details)
+    })
+}
+
+impl SettleDetails {
+    fn add(&mut self, sale: Option<(Name, i64)>, unopened_bids: usize) {
+        self.sold += u64::from(sale.is_some());
+        self.unsold += u64::from(sale.is_none());
+        self.revenue_cents += sale.map_or(0, |(_, price)| price);
+        self.unopened_bids += unopened_bids as u64;
+    }
+}
+
+/// Openings are not signed, so each is hashed on its own, and a false one displaces no true one.
+fn hash_openings(batch: &Batch) -> Vec<Result<(AuctionId, Opened, Witness), Fault>> {
+    let read = |row| Opening::from_bytes(message_at(batch, 0, row));
+    let rows: Vec<_> = (0..batch.len()).map(read).collect();
+    let mut hashed = check_openings(rows.iter().flatten().cloned().collect()).into_iter();
+    let mut with_hashes = |opening: Opening| {
+        let (commitments, witness) = hashed.next().expect("each opening was hashed");
+        (opening.auction(), Opened { bidder: opening.bidder(), commitments }, witness)
+    };
+    rows.into_iter().map(|row| row.map(&mut with_hashes)).collect()
+}
+
+/// For each entry of the list, its opened bid.
+fn gather_witnesses(
+    step: &mut Step,
+    auctions: &mut Auctions,
+    head: &Item,
+    list: &List,
+) -> Result<Vec<Option<Witness>>> {
+    let entries = list.entries();
+    let places: HashMap<Name, usize> = entries.iter().map(|it| it.bidder).zip(0..).collect();
+    let mut witnesses = vec![None; entries.len()];
+    while let Some(member) = auctions.next_member(head)? {
+        let (Opened { bidder, commitments }, witness) = member.contents();
+        match places.get(&bidder).filter(|&&place| entries[place].commitments == commitments) {
+            None => step.reject(member.place(), Reason::WrongOpening.of(bidder))?,
+            Some(&place) if witnesses[place].is_some() => {
+                step.reject(member.place(), Reason::SecondBid.of(bidder))?;
+            }
+            Some(&place) => {
+                witnesses[place] = Witness::decode(witness).expect("this run encoded it").pop();
+            }
+        }
+    }
+    Ok(witnesses)
+}
