@@ -3,6 +3,7 @@
 //! To add one, write a module with a `run` function that builds a [`race::Race`] for each case, and
 //! give it a line in [`BENCHMARKS`]. A line in [`ON_GPUS`] then runs it on every GPU too.
 
+mod auctions;
 mod ballot_kernels;
 mod ballot_kernels_gpu;
 mod cores;
@@ -52,6 +53,8 @@ const BENCHMARKS: &[Benchmark] = &[
     ("pir-load", "500 viewers at once, on two PIR nodes and a key server", pir_load::run),
     ("feldman", "A verdict for every share of a polynomial, beside dalek and k256", feldman::run),
     ("star", "The whole of star aggregate, beside sta-rs", star::run),
+    ("chains", "SHA-256 chains of unequal length, beside sha2", auctions::run_chains),
+    ("audit", "The whole of auctions audit, from a Parquet file", auctions::run_audit),
     ("read-parquet", "Ballots from a Parquet file with pyarrow's defaults", read_parquet::run),
     ("walks", "Steps of walks to distinguished points", walks::run),
     ("dlog", "40-bit discrete logs from a table of 1 MiB", dlog::run_40),
@@ -64,6 +67,8 @@ const ON_GPUS: &[(&str, Run)] = &[
     ("ballot-kernels", ballot_kernels_gpu::run),
     ("verify", verify::run_on_gpu),
     ("feldman", feldman::run_on_gpu),
+    ("chains", auctions::run_chains),
+    ("audit", auctions::run_audit),
     ("gf2", gf2::run_on_gpu),
     ("gf2-large", gf2::run_large_on_gpu),
     ("walks", walks::run),

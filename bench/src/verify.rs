@@ -30,7 +30,7 @@ struct Night<'a> {
     valid: u64,
 }
 
-fn engine(device: DeviceChoice, threads: usize) -> Result<Engine, Failure> {
+pub(crate) fn engine(device: DeviceChoice, threads: usize) -> Result<Engine, Failure> {
     let mut settings = Settings::default();
     (settings.device, settings.threads) = (device, NonZeroUsize::new(threads));
     settings.quiet = true;

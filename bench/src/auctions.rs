@@ -1,0 +1,132 @@
+//! The chain kernel and the whole of `auctions audit`, beside one serial chain of the `sha2` crate.
+
+use std::hint::black_box;
+
+use hushmill_batch::auctions::{AuditOptions, SimulateOptions, audit, simulate};
+use hushmill_engine::DeviceChoice;
+use hushmill_kernels::Cpu;
+use hushmill_kernels::chains::{ChainHasher, Link};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use sha2::{Digest, Sha256};
+
+use crate::cores::pin_to;
+use crate::race::{Race, Runner};
+use crate::verify::engine;
+use crate::{Bench, Failure};
+
+/// The paper's auction. At half of the highest price, every proof takes at least that many hashes.
+const BIDDERS: usize = 20;
+const PRICE: u32 = 5_000;
+const USUAL_AUCTIONS: u64 = 200;
+
+const CPU_CHAINS: usize = 1_024;
+const CHECKED_CHAINS: usize = 16;
+
+fn serial_chain(start: Link, steps: u32) -> Link {
+    (0..steps).fold(start, |link, _| Sha256::digest(link).into())
+}
+
+fn peer(hashes: u32) -> Runner<'static> {
+    Runner::new("sha2, one chain", hashes.into(), move || serial_chain(black_box([0; 32]), hashes))
+}
+
+/// Only the 32 round instructions of each hash, with no wait for a result.
+#[cfg(target_arch = "x86_64")]
+fn floor(hashes: u32) -> Option<Runner<'static>> {
+    use std::arch::x86_64::{__m128i, _mm_set1_epi32, _mm_sha256rnds2_epu32};
+
+    #[target_feature(enable = "sha,sse4.1")]
+    fn rounds(hashes: u32) -> [__m128i; 8] {
+        let (mut states, input) = black_box(([_mm_set1_epi32(1); 8], _mm_set1_epi32(2)));
+        for _ in 0..4 * u64::from(hashes) {
+            for state in &mut states {
+                *state = _mm_sha256rnds2_epu32(*state, input, input);
+            }
+        }
+        states
+    }
+    // SAFETY: this runs only on a processor that has the instructions.
+    let call = move || unsafe { rounds(hashes) };
+    Cpu::detect().has_sha().then(|| Runner::new("SHA rounds alone", hashes.into(), call))
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn floor(_: u32) -> Option<Runner<'static>> {
+    None
+}
+
+/// Chains of 0 to 10,000 steps, and also in AVX2's lanes if that is not what this CPU would use.
+pub(crate) fn run_chains(bench: &mut Bench) -> Result<(), Failure> {
+    let hasher = bench.device.chain_hasher()?;
+    let width = if bench.gpu.is_some() { 4 * hasher.width() } else { CPU_CHAINS };
+    let (width, longest) = if bench.quick { (256, 100) } else { (width, 2 * PRICE) };
+    let rng = &mut ChaCha8Rng::seed_from_u64(1);
+    let starts: Vec<Link> = (0..width).map(|_| rng.random()).collect();
+    let steps: Vec<u32> = (0..width).map(|_| rng.random_range(0..=longest)).collect();
+    let hashes: f64 = steps.iter().copied().map(f64::from).sum();
+    let expected: Vec<_> = (0..CHECKED_CHAINS).map(|i| serial_chain(starts[i], steps[i])).collect();
+    let check = |hasher: &dyn ChainHasher| {
+        let mut links = starts.clone();
+        hasher.advance(&mut links, &steps)?;
+        links.starts_with(&expected).then_some(()).ok_or(Failure::from("a chain is not sha2's"))
+    };
+
+    let cpu_hashes = (hashes as u32).min(CPU_CHAINS as u32 * PRICE);
+    let mut peers = vec![peer(cpu_hashes)];
+    let on_cpu = bench.gpu.is_none();
+    let lanes = Cpu::generations().into_iter().find(|cpu| cpu.has_avx2() && !cpu.has_sha());
+    if let Some(lanes) = lanes.filter(|_| on_cpu && Cpu::detect().has_sha()) {
+        peers.push(Runner::fallible("hushmill, AVX2 alone", hashes, move || check(&lanes)));
+    }
+    bench.run(Race {
+        case: format!("{width} chains of up to {longest} steps, one worker"),
+        unit: "hashes",
+        ours: Runner::fallible("hushmill", hashes, || check(&*hasher)),
+        peers,
+        floor: floor(cpu_hashes).filter(|_| on_cpu),
+    })
+}
+
+/// From Parquet to verdicts on disk: on one core, or on one card with all cores to feed it.
+pub(crate) fn run_audit(bench: &mut Bench) -> Result<(), Failure> {
+    let sizes: &[u64] = match (bench.quick, bench.gpu) {
+        (true, _) => &[2],
+        (false, None) => &[USUAL_AUCTIONS, 10 * USUAL_AUCTIONS],
+        (false, Some(_)) => &[100 * USUAL_AUCTIONS],
+    };
+    let (gpu, hashes_each) = (bench.gpu.map(|gpu| gpu.ordinal), BIDDERS as u32 * PRICE);
+    for &auctions in sizes {
+        let day = tempfile::tempdir()?;
+        let mut made = SimulateOptions::new(auctions, BIDDERS, day.path().into());
+        (made.price, made.seed) = (Some(PRICE), Some(1));
+        simulate(&engine(DeviceChoice::Cpu, 0)?, &made)?;
+
+        let whole_audit = || {
+            let (_pinned, engine) = match gpu {
+                Some(ordinal) => (None, engine(DeviceChoice::Cuda(vec![ordinal]), 0)?),
+                None => (Some(pin_to(1)?), engine(DeviceChoice::Cpu, 1)?),
+            };
+            let (run, inputs) = (tempfile::tempdir()?, made.out.join("audits.parquet").to_string());
+            let job =
+                AuditOptions::new(vec![inputs], made.out.join("parties.pub"), run.path().into());
+            match audit(&engine, &job)?.count("accepted") {
+                accepted if accepted == auctions => Ok(()),
+                accepted => Err(format!("{accepted} auctions of {auctions} passed").into()),
+            }
+        };
+        let cpu_hashes = auctions.min(USUAL_AUCTIONS) as u32 * hashes_each;
+        bench.run(Race {
+            case: format!("{auctions} auctions of {BIDDERS} bidders at {PRICE} cents"),
+            unit: "hashes",
+            ours: Runner::fallible(
+                "hushmill",
+                auctions as f64 * f64::from(hashes_each),
+                whole_audit,
+            ),
+            peers: vec![peer(cpu_hashes)],
+            floor: floor(cpu_hashes).filter(|_| gpu.is_none()),
+        })?;
+    }
+    Ok(())
+}
