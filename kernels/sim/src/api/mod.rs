@@ -4,6 +4,7 @@
 #![allow(non_snake_case, missing_docs, clippy::missing_safety_doc, clippy::too_many_arguments)]
 
 mod context;
+mod cublas;
 mod device;
 mod execution;
 mod memory;
@@ -12,7 +13,7 @@ mod stream;
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use {context::*, device::*, execution::*, memory::*, stream::*};
+pub use {context::*, cublas::*, device::*, execution::*, memory::*, stream::*};
 
 use crate::driver::Driver;
 use crate::error::{Code, Fault, Result, fail};

@@ -3,6 +3,7 @@
 //! It all sits behind one lock, and work runs on the host thread that waits for it.
 
 mod context;
+mod cublas;
 mod launch;
 mod module;
 mod stream;
@@ -13,6 +14,7 @@ use std::collections::{BTreeMap, HashMap};
 use rand::SeedableRng;
 
 pub(crate) use context::{current_handle, with_context_stack};
+pub(crate) use cublas::{Gemm, Operand};
 pub(crate) use launch::Arguments;
 pub(crate) use stream::{Event, Work};
 pub(crate) use transfer::Blocking;
@@ -37,6 +39,7 @@ pub(crate) struct Driver {
     functions: HashMap<Handle, module::Function>,
     streams: BTreeMap<Handle, stream::Stream>,
     events: HashMap<Handle, Event>,
+    cublas: HashMap<Handle, cublas::Cublas>,
     scheduler: Scheduler,
     next_handle: Handle,
     /// Counts the work submitted to all streams.
@@ -60,6 +63,7 @@ impl Driver {
             functions: HashMap::new(),
             streams: BTreeMap::new(),
             events: HashMap::new(),
+            cublas: HashMap::new(),
             scheduler: Scheduler {
                 rng: Rng::seed_from_u64(config.seed),
                 stacks: Stacks::default(),

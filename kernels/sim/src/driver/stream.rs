@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::launch::Launch;
 use super::transfer::Transfer;
-use super::{Driver, FIRST_HANDLE, Handle};
+use super::{Driver, FIRST_HANDLE, Gemm, Handle};
 use crate::error::{Code, Fault, Result, fail};
 
 const NON_BLOCKING: u32 = 1;
@@ -17,6 +17,7 @@ const QUEUE_LENGTH: usize = 1024;
 pub(crate) enum Work {
     Launch(Box<Launch>),
     Transfer(Transfer),
+    Gemm(Box<Gemm>),
     Free(u64),
     Call(Box<dyn FnOnce() + Send>),
     /// Only its dependencies matter.
@@ -145,6 +146,7 @@ impl Driver {
         let outcome = match work {
             Work::Launch(launch) => self.run_launch(context, &launch),
             Work::Transfer(transfer) => self.run_transfer(transfer),
+            Work::Gemm(gemm) => self.run_gemm(&gemm),
             Work::Free(address) => self.free_now(address),
             Work::Call(call) => {
                 call();

@@ -3,6 +3,7 @@
 mod arithmetic;
 #[cfg(feature = "cuda")]
 mod compiled;
+mod cublas;
 mod device;
 mod limits;
 mod settings;
