@@ -138,13 +138,13 @@ impl Device {
     }
 
     /// Makes this device the one that the calling thread's driver calls go to.
-    pub(super) fn enter(&self) -> Result<(), KernelError> {
+    pub(crate) fn enter(&self) -> Result<(), KernelError> {
         CurrentContext::set_current(&self.context).during("selecting the GPU")
     }
 
     /// Waits until no queued work can touch memory that is about to be freed. A failure means
     /// that the device has stopped, which is as good.
-    pub(super) fn quiesce(&self) {
+    pub(crate) fn quiesce(&self) {
         if self.enter().is_ok() {
             let _ = CurrentContext::synchronize();
         }

@@ -204,7 +204,7 @@ impl Stream {
             .during(kernel)
     }
 
-    /// The handle on which Thrust may queue work, from this thread and until the next call.
+    /// The handle on which Thrust or cuBLAS may queue work, from this thread.
     pub(crate) fn for_thrust(&mut self) -> Result<sys::CUstream, KernelError> {
         self.device.enter()?;
         Ok(self.queue.as_inner())

@@ -4,6 +4,7 @@ mod ballots;
 mod chains;
 mod ed25519;
 mod feldman;
+mod gemm;
 mod gf2;
 mod memory;
 mod walks;

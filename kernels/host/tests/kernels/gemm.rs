@@ -1,0 +1,20 @@
+use hushmill_kernels::Cpu;
+use hushmill_kernels::gemm::{GemmKernels, Shape, suite};
+
+#[test]
+fn each_instruction_set_passes_the_suite() {
+    for cpu in Cpu::generations() {
+        let worker = &mut *cpu.gemm_worker().unwrap();
+        suite::run(&cpu, worker);
+        for batch in [1, 2] {
+            suite::check(&cpu, worker, Shape { rows: 70_001, width: 13 }, batch);
+        }
+    }
+}
+
+#[test]
+fn the_worst_bytes_in_the_tallest_library_do_not_overflow() {
+    for cpu in Cpu::generations() {
+        suite::check_worst_case(&mut *cpu.gemm_worker().unwrap(), (1 << 20) - 1);
+    }
+}
