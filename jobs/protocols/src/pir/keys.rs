@@ -30,6 +30,11 @@ struct PublisherFile {
 }
 
 impl Publisher {
+    /// The key in its standard encoding.
+    pub fn as_bytes(&self) -> &[u8; 32] {
+        &self.0
+    }
+
     /// The contents of `publisher.pub`.
     pub fn to_file(self) -> Vec<u8> {
         encode(PUBLISHER_FORMAT, &PublisherFile { publisher: self })

@@ -1,11 +1,13 @@
 //! What a publisher signs: one generation's objects, and how they are laid out.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 use super::document::{check_envelope, encode, parse, require};
+use super::lwe::{self, Hint};
 use super::{FormatError, Framing, Layout, ObjectId, Publisher, PublisherKey};
 use crate::oprf;
 
@@ -34,6 +36,34 @@ impl fmt::Display for Digest {
 pub enum Scheme {
     /// Two servers, each XORing the rows that a query selects.
     Xor,
+    /// One server, multiplying the rows by an encrypted query. See [`lwe`].
+    Lwe,
+}
+
+impl Scheme {
+    /// The operators whose nodes a client needs.
+    pub fn operators(self) -> usize {
+        match self {
+            Self::Xor => 2,
+            Self::Lwe => 1,
+        }
+    }
+
+    /// The length of a query over this many rows.
+    pub fn query_bytes(self, rows: usize) -> usize {
+        match self {
+            Self::Xor => rows.div_ceil(8),
+            Self::Lwe => 4 * rows,
+        }
+    }
+
+    /// The bytes of an answer for each byte of the row.
+    pub fn expansion(self) -> usize {
+        match self {
+            Self::Xor => 1,
+            Self::Lwe => 4,
+        }
+    }
 }
 
 /// The fields of a manifest.
@@ -82,7 +112,7 @@ pub struct Part {
 }
 
 impl Manifest {
-    /// The most rows in a library. A query is then 128 KiB long.
+    /// The most rows in a library. A query is then 128 KiB long, or 4 MiB with `lwe`.
     pub const MAX_ROWS: usize = 1 << 20;
 
     /// The longest signed manifest.
@@ -104,9 +134,29 @@ impl Manifest {
         found.ok().map(|index| &self.objects[index])
     }
 
-    /// Checks the fields and signs them.
+    /// Checks the fields and signs them. An `lwe` manifest needs [`Self::sign_with_hint`].
     pub fn sign(&self, key: &PublisherKey) -> Result<Generation, FormatError> {
-        let mut file = encode(FORMAT, self);
+        Self::sign_file(encode(FORMAT, self), key)
+    }
+
+    /// Checks the fields of an `lwe` manifest, and signs them with the hash of its hint.
+    pub fn sign_with_hint(
+        &self,
+        key: &PublisherKey,
+        hint: Digest,
+    ) -> Result<Generation, FormatError> {
+        #[derive(Serialize)]
+        struct Fields<'a> {
+            #[serde(flatten)]
+            common: &'a Manifest,
+            lwe: lwe::Parameters,
+        }
+        require(self.scheme == Scheme::Lwe, "only an lwe library has a hint")?;
+        let fields = Fields { common: self, lwe: lwe::Parameters::with_hint(hint) };
+        Self::sign_file(encode(FORMAT, &fields), key)
+    }
+
+    fn sign_file(mut file: Vec<u8>, key: &PublisherKey) -> Result<Generation, FormatError> {
         let signature = key.sign(&file[..file.len() - 1]);
         file.extend(hex::encode(signature).bytes().chain(*b"\n"));
         Generation::verify(file, key.publisher())
@@ -125,7 +175,12 @@ impl Manifest {
         let (framing, row_bytes) = (self.framing(), self.layout.row_bytes());
         let fits =
             |part: &Part| part.bytes <= row_bytes && framing.sealed_bytes(part.bytes) <= row_bytes;
-        require(self.parts().all(fits), "each part fits a row")
+        require(self.parts().all(fits), "each part fits a row")?;
+        if self.scheme == Scheme::Lwe {
+            let most_parts = self.objects.iter().map(|object| object.parts.len()).max();
+            lwe::check_shape(rows, row_bytes, most_parts.unwrap_or(1) as u64)?;
+        }
+        Ok(())
     }
 }
 
@@ -136,6 +191,7 @@ pub struct Generation {
     manifest: Manifest,
     /// Entry i is the number of rows that the first i objects take.
     rows_before: Vec<usize>,
+    hint: Option<Hint>,
     file: Vec<u8>,
 }
 
@@ -163,11 +219,16 @@ impl Generation {
         let manifest: Manifest = parse(FORMAT, body)?;
         require(manifest.publisher == publisher, "a manifest names the key that signs it")?;
         manifest.check()?;
+        let mut hint = None;
+        if manifest.scheme == Scheme::Lwe {
+            let section: lwe::Section = parse(FORMAT, body)?;
+            hint = Some(Hint::new(&manifest, section.lwe.check()?));
+        }
         let mut rows_before = vec![0];
         for (index, object) in manifest.objects.iter().enumerate() {
             rows_before.push(rows_before[index] + object.parts.len());
         }
-        Ok(Self { id: Digest::of(&file), manifest, rows_before, file })
+        Ok(Self { id: Digest::of(&file), manifest, rows_before, hint, file })
     }
 
     /// The hash of [`Self::file`], by which requests name this generation.
@@ -198,7 +259,18 @@ impl Generation {
 
     /// The length of a query.
     pub fn query_bytes(&self) -> usize {
-        self.rows().div_ceil(8)
+        self.manifest.scheme.query_bytes(self.rows())
+    }
+
+    /// The length of the answer for these chunks.
+    pub fn answer_bytes(&self, chunks: Range<u64>) -> u64 {
+        let bytes = self.layout().bytes_of(chunks);
+        (bytes.end - bytes.start) * self.manifest.scheme.expansion() as u64
+    }
+
+    /// What a client needs besides, if the scheme is `lwe`.
+    pub fn hint(&self) -> Option<&Hint> {
+        self.hint.as_ref()
     }
 
     /// The signed manifest, as it is stored and sent.

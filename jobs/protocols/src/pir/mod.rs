@@ -1,4 +1,4 @@
-//! Private information retrieval from two servers, after Popcorn.
+//! Private information retrieval from two servers, after Popcorn, or from one with [`lwe`].
 //!
 //! The publisher seals each object into a row ([`Framing`]) and signs a [`Manifest`]. A client
 //! sends one of two [`query_shares`] to each server, XORs their answers, and checks the row with
@@ -8,6 +8,7 @@ mod descriptor;
 mod document;
 mod keys;
 mod layout;
+pub mod lwe;
 mod manifest;
 pub mod plan;
 mod query;

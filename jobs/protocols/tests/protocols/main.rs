@@ -4,6 +4,7 @@ mod auctions;
 mod ballots;
 mod dlog;
 mod feldman;
+mod lwe;
 mod oprf;
 mod pir;
 mod star;

@@ -1,0 +1,87 @@
+//! The public vectors, and the file of their answers that a client needs once a generation.
+
+use sha2::{Digest as _, Sha256};
+
+use super::DIMENSION;
+use crate::pir::{Digest, Manifest};
+
+const MAGIC: &[u8; 12] = b"hushmillhint";
+const VERSION: u32 = 1;
+const VECTOR_CONTEXT: &str = "hushmill pir v1 lwe public vector";
+
+/// What a manifest says of its hint: a header, and then the answer to each public vector.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hint {
+    header: Vec<u8>,
+    rows: usize,
+    row_bytes: usize,
+    digest: Digest,
+}
+
+impl Hint {
+    /// The length of the header.
+    pub const HEADER_BYTES: usize = 64;
+
+    /// The manifest's shape has been checked.
+    pub(in crate::pir) fn new(manifest: &Manifest, digest: Digest) -> Self {
+        let row_bytes = manifest.layout.row_bytes();
+        let header: [&[u8]; 5] = [
+            MAGIC,
+            &VERSION.to_le_bytes(),
+            manifest.publisher.as_bytes(),
+            &manifest.number.to_le_bytes(),
+            &row_bytes.to_le_bytes(),
+        ];
+        let rows = manifest.parts().count();
+        Self { header: header.concat(), rows, row_bytes: row_bytes as usize, digest }
+    }
+
+    /// How the file begins: its format, its library, and its generation's number.
+    pub fn header(&self) -> &[u8] {
+        &self.header
+    }
+
+    /// The length of one vector's answer.
+    pub fn answer_bytes(&self) -> usize {
+        4 * self.row_bytes
+    }
+
+    /// The length of the file.
+    pub fn bytes(&self) -> u64 {
+        Self::HEADER_BYTES as u64 + DIMENSION as u64 * self.answer_bytes() as u64
+    }
+
+    /// The file's hash, as the publisher signed it.
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// Vector a_j, as a query. It is a hash, since whoever could choose it could read queries.
+    pub fn public_vector(&self, j: usize) -> Vec<u8> {
+        let mut hasher = blake3::Hasher::new_derive_key(VECTOR_CONTEXT);
+        hasher.update(&self.header).update(&(j as u32).to_le_bytes());
+        let mut vector = vec![0; 4 * self.rows];
+        hasher.finalize_xof().fill(&mut vector);
+        vector
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.rows
+    }
+}
+
+/// Hashes a hint's file, piece by piece.
+#[derive(Default)]
+pub struct HintHasher(Sha256);
+
+impl HintHasher {
+    /// Takes the next bytes.
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    /// The hash of all of them.
+    pub fn finish(self) -> Digest {
+        Digest(self.0.finalize().into())
+    }
+}
