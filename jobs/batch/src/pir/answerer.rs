@@ -1,10 +1,9 @@
 //! One thread's way of answering a batch, on whichever device holds each tile.
 
 use hushmill_engine::{Device, Engine, EngineError};
-use hushmill_kernels::KernelError;
-use hushmill_kernels::gf2::{Gf2Worker, Matrix, Operand};
 
 use super::shelf::{Place, retire};
+use super::tile::{HostTile, Workers};
 use super::{PirError, Query, Shelf};
 
 /// Answers batches of queries. Make it on the thread that uses it.
@@ -12,16 +11,16 @@ pub struct Answerer<'a> {
     engine: &'a Engine,
     /// The device for tiles that no GPU holds.
     own_device: usize,
-    /// By device, made when first needed.
-    workers: Vec<Option<Box<dyn Gf2Worker>>>,
-    streamed: Matrix,
+    /// By device.
+    workers: Vec<Workers>,
+    streamed: HostTile,
 }
 
 impl<'a> Answerer<'a> {
     /// `own_device` is an index into the engine's devices.
     pub fn new(engine: &'a Engine, own_device: usize) -> Self {
-        let workers = engine.devices().iter().map(|_| None).collect();
-        Self { engine, own_device, workers, streamed: Matrix::default() }
+        let workers = engine.devices().iter().map(|_| Workers::default()).collect();
+        Self { engine, own_device, workers, streamed: HostTile::default() }
     }
 
     /// Gives each query's answer for one chunk, and the device that did the last of the work.
@@ -31,9 +30,10 @@ impl<'a> Answerer<'a> {
         chunk: u64,
         queries: &[&Query],
     ) -> Result<(Vec<Vec<u8>>, &'a Device), PirError> {
-        let len = shelf.library().generation().layout().chunk_len(chunk);
+        let generation = shelf.library().generation();
+        let len = generation.answer_bytes(chunk..chunk + 1) as usize;
         let mut answers: Vec<_> = queries.iter().map(|_| vec![0; len]).collect();
-        let width = shelf.tile_width() as usize;
+        let width = shelf.tile_width() as usize * generation.manifest().scheme.expansion();
         let mut pieces: Vec<_> =
             answers.iter_mut().map(|answer| answer.chunks_mut(width)).collect();
         let mut device = self.own_device;
@@ -58,20 +58,16 @@ impl<'a> Answerer<'a> {
             let fallback = self.working_device()?;
             let home = shelf.home(self.engine, tile)?;
             let (index, matrix) = match home.as_ref().map(|home| &home.place) {
-                Some(Place::Gpu(gpu, matrix)) => (*gpu, Operand::Resident(&**matrix)),
-                Some(Place::Host(matrix)) => (fallback, Operand::Streamed(matrix)),
+                Some(Place::Gpu(gpu, matrix)) => (*gpu, matrix.operand()),
+                Some(Place::Host(matrix)) => (fallback, matrix.operand()),
                 None => {
                     shelf.read(self.engine, tile, &mut self.streamed)?;
-                    (fallback, Operand::Streamed(&self.streamed))
+                    (fallback, self.streamed.operand())
                 }
             };
             let device = &self.engine.devices()[index];
             let Some(backend) = device.backend() else { continue };
-            let slot = &mut self.workers[index];
-            let worker = slot.take().map_or_else(|| backend.gf2_worker(), Ok);
-            match worker
-                .and_then(|worker| multiply(&mut **slot.insert(worker), matrix, &queries, answers))
-            {
+            match self.workers[index].multiply(backend, matrix, &queries, answers) {
                 Ok(()) => return Ok(index),
                 Err(fault) => retire(self.engine, device, &fault),
             }
@@ -85,22 +81,5 @@ impl<'a> Answerer<'a> {
             let faults = self.engine.take_usage().into_iter().flat_map(|usage| usage.faults);
             EngineError::AllDevicesFailed { faults: faults.collect::<Vec<_>>().join("; ") }
         })
-    }
-}
-
-/// Halves the batch for as long as the device runs out of memory.
-fn multiply(
-    worker: &mut dyn Gf2Worker,
-    matrix: Operand<'_>,
-    queries: &[&[u8]],
-    answers: &mut [&mut [u8]],
-) -> Result<(), KernelError> {
-    match worker.multiply(matrix, queries, answers) {
-        Err(KernelError::OutOfMemory) if queries.len() > 1 => {
-            let half = queries.len() / 2;
-            multiply(worker, matrix, &queries[..half], &mut answers[..half])?;
-            multiply(worker, matrix, &queries[half..], &mut answers[half..])
-        }
-        outcome => outcome,
     }
 }

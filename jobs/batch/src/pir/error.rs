@@ -20,6 +20,8 @@ pub enum PirError {
     NotALibrary { path: PathBuf },
     #[error("the row of {name:?} in {} is damaged: {reason}; copy it again", path.display())]
     DamagedRow { path: PathBuf, name: String, reason: String },
+    #[error("the hint {} is damaged: {reason}; copy it again", path.display())]
+    DamagedHint { path: PathBuf, reason: String },
     #[error("{} belongs to another library", path.display())]
     WrongSecret { path: PathBuf },
     #[error("such a library {0}")]

@@ -1,7 +1,7 @@
 //! A library on disk.
 //!
 //! ```text
-//! public/publisher.pub   public/manifest   public/rows/ROOT
+//! public/publisher.pub   public/manifest   public/rows/ROOT   public/hint, for lwe
 //! secret/publisher.key   secret/oprf.key
 //! ```
 //!
@@ -15,8 +15,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hushmill_engine::{Engine, IoContext};
+use hushmill_protocols::pir::lwe::HintHasher;
 use hushmill_protocols::pir::{
-    FormatError, Generation, KeyServerKey, Manifest, Opener, Part, Publisher, PublisherKey,
+    FormatError, Generation, KeyServerKey, Manifest, Opener, Part, Publisher, PublisherKey, Scheme,
 };
 use rayon::prelude::*;
 use rustix::fs::{Mode, OFlags};
@@ -28,6 +29,7 @@ pub(super) const PUBLIC: &str = "public";
 pub(super) const SECRET: &str = "secret";
 pub(super) const ROWS: &str = "rows";
 pub(super) const MANIFEST: &str = "manifest";
+pub(super) const HINT: &str = "hint";
 pub(super) const PUBLISHER: &str = "publisher.pub";
 pub(super) const SIGNING_KEY: &str = "publisher.key";
 pub(super) const OPRF_KEY: &str = "oprf.key";
@@ -76,6 +78,7 @@ pub struct Library {
     /// Longest first, so that those with anything in a chunk are a prefix.
     rows: Vec<Row>,
     in_manifest_order: bool,
+    hint: Option<File>,
 }
 
 struct Row {
@@ -84,14 +87,27 @@ struct Row {
     stored_bytes: u64,
 }
 
-/// A query whose bits are in the order in which one [`Library`] keeps its rows.
+/// A query whose bits or words are in the order in which one [`Library`] keeps its rows.
 #[derive(Clone)]
 pub struct Query(pub(super) Vec<u8>);
 
 impl Library {
-    /// Checks the manifest, and that every row's file is there with the right length.
+    /// Checks the manifest, and that the rows' files and any hint are there at the right length.
     pub fn open(public: &Path) -> Result<Self, PirError> {
-        let generation = read_generation(public)?;
+        let mut library = Self::open_rows(public, read_generation(public)?.into())?;
+        if let Some(wanted) = library.generation.hint().map(|hint| hint.bytes()) {
+            let file = File::open(public.join(HINT)).map_err(library.damaged_hint())?;
+            let found = file.metadata().map_err(library.damaged_hint())?.len();
+            if found != wanted {
+                return Err(library.damaged_hint()(format!("it has {found} bytes, not {wanted}")));
+            }
+            library.hint = Some(file);
+        }
+        Ok(library)
+    }
+
+    /// Opens the rows alone, from which a hint is made.
+    pub(super) fn open_rows(public: &Path, generation: Arc<Generation>) -> Result<Self, PirError> {
         let path = public.join(ROWS);
         let folder = File::open(&path).or_cannot("open", &path)?;
         let framing = generation.manifest().framing();
@@ -104,7 +120,7 @@ impl Library {
         rows.sort_by_key(|row| Reverse(framing.chunks(row.part.bytes)));
         let in_manifest_order = rows.is_sorted_by_key(|row| row.index);
 
-        let library = Self { generation: generation.into(), path, folder, rows, in_manifest_order };
+        let library = Self { generation, path, folder, rows, in_manifest_order, hint: None };
         for row in &library.rows {
             let metadata = library.open_row(row).and_then(|file| file.metadata());
             let (found, wanted) = (metadata.map_err(library.damaged(row))?.len(), row.stored_bytes);
@@ -134,12 +150,16 @@ impl Library {
         if self.in_manifest_order {
             return Some(Query(bits.to_vec()));
         }
+        if self.generation.manifest().scheme == Scheme::Lwe {
+            let words = bits.as_chunks::<4>().0;
+            return Some(Query(self.rows.iter().flat_map(|row| words[row.index]).collect()));
+        }
         let bit = |row: &Row| bits[row.index / 8] >> (row.index % 8) & 1;
         let byte = |rows: &[Row]| rows.iter().rev().fold(0, |byte, row| byte << 1 | bit(row));
         Some(Query(self.rows.chunks(8).map(byte).collect()))
     }
 
-    /// Reads every row and checks it against the manifest. It needs no secret.
+    /// Reads every row, and the hint, and checks them against the manifest. It needs no secret.
     pub fn check(&self, engine: &Engine) -> Result<(), PirError> {
         let total = self.rows.iter().map(|row| row.stored_bytes).sum();
         let progress = engine.progress("check", "bytes", Some(total));
@@ -154,9 +174,38 @@ impl Library {
                 opener.open(&mut bytes).map_err(self.damaged(row))?;
                 progress.advance(bytes.len() as u64);
             }
-            Ok(())
+            Ok::<_, PirError>(())
         };
-        engine.install(|| self.rows.par_iter().enumerate().try_for_each(check_row))
+        engine.install(|| self.rows.par_iter().enumerate().try_for_each(check_row))?;
+        self.check_hint(engine)
+    }
+
+    fn check_hint(&self, engine: &Engine) -> Result<(), PirError> {
+        const PIECE_BYTES: u64 = 1 << 20;
+        let Some(hint) = self.generation.hint() else { return Ok(()) };
+        let (mut hasher, mut piece) = (HintHasher::default(), Vec::new());
+        for offset in (0..hint.bytes()).step_by(PIECE_BYTES as usize) {
+            engine.check_cancelled()?;
+            piece.resize(PIECE_BYTES.min(hint.bytes() - offset) as usize, 0);
+            self.read_hint(offset, &mut piece)?;
+            hasher.update(&piece);
+        }
+        if hasher.finish() != hint.digest() {
+            return Err(self.damaged_hint()("it does not match what the publisher signed"));
+        }
+        Ok(())
+    }
+
+    /// Reads part of an `lwe` library's hint.
+    pub fn read_hint(&self, offset: u64, bytes: &mut [u8]) -> Result<(), PirError> {
+        let file =
+            self.hint.as_ref().ok_or("this library has none").map_err(self.damaged_hint())?;
+        file.read_exact_at(bytes, offset).map_err(self.damaged_hint())
+    }
+
+    fn damaged_hint<R: ToString>(&self) -> impl FnOnce(R) -> PirError + use<R> {
+        let path = self.path.with_file_name(HINT);
+        |reason| PirError::DamagedHint { path, reason: reason.to_string() }
     }
 
     /// How many rows are more than padding in the chunk that holds this offset.

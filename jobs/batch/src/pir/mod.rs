@@ -7,11 +7,12 @@ mod library;
 mod measure;
 mod pack;
 mod shelf;
+mod tile;
 
 pub use answer::{AnswerDetails, answer, answer_shard, merge};
 pub use answerer::Answerer;
 pub use error::PirError;
 pub use library::{Library, Query, read_generation, read_key_server_key, read_publisher};
 pub use measure::measure;
-pub use pack::{LongObject, PackOptions, PackReport, pack};
+pub use pack::{LongObject, LweReport, PackOptions, PackReport, pack};
 pub use shelf::{Shelf, Warehouse};

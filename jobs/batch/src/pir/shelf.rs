@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hushmill_engine::{ByteSize, Device, Engine, EngineError};
-use hushmill_kernels::KernelError;
-use hushmill_kernels::gf2::{Matrix, ResidentMatrix, Shape};
+use hushmill_kernels::{KernelError, gf2};
 
+use super::tile::{GpuTile, HostTile, Shape};
 use super::{Library, PirError};
 
 /// A GPU wants a tile that takes far longer than a launch, and the CPU one for every core.
@@ -107,8 +107,8 @@ pub(super) struct Home {
 
 pub(super) enum Place {
     /// On the engine's device of this index.
-    Gpu(usize, Box<dyn ResidentMatrix>),
-    Host(Matrix),
+    Gpu(usize, GpuTile),
+    Host(HostTile),
 }
 
 /// One library's tiles.
@@ -124,8 +124,9 @@ impl Shelf {
     /// Reads nothing yet.
     pub fn new(library: Library, warehouse: &Arc<Warehouse>) -> Self {
         let generation = library.generation();
-        let widest =
-            (warehouse.tile_bytes / generation.rows() as u64).max(Shape::STRIP_BYTES as u64);
+        let (scheme, rows) = (generation.manifest().scheme, generation.rows());
+        let strip = Shape { scheme, rows, width: gf2::Shape::STRIP_BYTES };
+        let widest = (warehouse.tile_bytes / strip.bytes() as u64).max(1) * strip.width as u64;
         let tile_width = (1 << widest.ilog2()).min(generation.layout().chunk_bytes() as u64);
         Self { library, warehouse: Arc::clone(warehouse), tile_width, homes: Mutex::default() }
     }
@@ -158,7 +159,8 @@ impl Shelf {
     pub(super) fn shape(&self, tile: u64) -> Shape {
         let (offset, layout) = (tile * self.tile_width, self.library.generation().layout());
         let width = self.tile_width.min(layout.row_bytes() - offset) as usize;
-        Shape { rows: self.library.rows_at(offset), width }
+        let scheme = self.library.generation().manifest().scheme;
+        Shape { scheme, rows: self.library.rows_at(offset), width }
     }
 
     /// The tile in memory, unless there is no room for it.
@@ -180,13 +182,13 @@ impl Shelf {
         // Even an empty tile has an entry, and a matrix takes whole pages.
         let bytes = self.shape(tile).bytes().max(1).next_multiple_of(4096) as u64;
         let read = || {
-            let mut matrix = Matrix::default();
+            let mut matrix = HostTile::default();
             self.read(engine, tile, &mut matrix).map(|()| matrix)
         };
         while let Some((index, lease)) = self.warehouse.lease_on_gpu(engine.devices(), bytes) {
             let device = &engine.devices()[index];
             let Some(backend) = device.backend() else { continue };
-            match backend.gf2_matrix(read()?) {
+            match read()?.upload(backend) {
                 Ok(matrix) => {
                     return Ok(Some(Home { place: Place::Gpu(index, matrix), _lease: lease }));
                 }
@@ -206,7 +208,7 @@ impl Shelf {
         &self,
         engine: &Engine,
         tile: u64,
-        matrix: &mut Matrix,
+        matrix: &mut HostTile,
     ) -> Result<(), PirError> {
         let shape = self.shape(tile);
         matrix.reshape(shape).map_err(|_| EngineError::OverBudget {
@@ -215,10 +217,7 @@ impl Shelf {
             available: ByteSize(engine.memory()),
         })?;
         let offset = tile * self.tile_width;
-        matrix
-            .rows_mut()
-            .enumerate()
-            .try_for_each(|(row, bytes)| self.library.read(row, offset, bytes))
+        matrix.fill(|row, bytes| self.library.read(row, offset, bytes))
     }
 
     fn homes(&self) -> MutexGuard<'_, HashMap<u64, Arc<Home>>> {

@@ -34,7 +34,7 @@ pub(super) fn output_schema() -> SchemaRef {
 
 /// One row of the input.
 pub(super) struct Request {
-    id: Option<String>,
+    pub(super) id: Option<String>,
     /// What it asks, or why it is malformed.
     pub(super) asked: Result<Asked, String>,
 }
@@ -42,6 +42,7 @@ pub(super) struct Request {
 pub(super) struct Asked {
     pub(super) query: Query,
     pub(super) chunks: Range<u64>,
+    /// Where those lie in the whole row's answer.
     pub(super) bytes: Range<u64>,
 }
 
@@ -60,6 +61,12 @@ impl Request {
 }
 
 impl Asked {
+    pub(super) fn new(library: &Library, query: Query, columns: Range<usize>) -> Self {
+        let chunks = library.generation().layout().chunks_of(columns);
+        let offset = |chunk| library.generation().answer_bytes(0..chunk);
+        Self { query, bytes: offset(chunks.start)..offset(chunks.end), chunks }
+    }
+
     fn read(library: &Library, batch: &Batch, i: usize) -> Result<Self, String> {
         for (column, name) in [(ID, "id"), (QUERY, "query"), (COLUMN, "column")] {
             if let Some(fault) = batch.fault(column, i) {
@@ -77,8 +84,7 @@ impl Asked {
             Some(Ok(column)) if column < layout.columns() => column..column + 1,
             Some(_) => return Err(format!("column is not from 0 to {}", layout.columns() - 1)),
         };
-        let chunks = layout.chunks_of(columns);
-        Ok(Self { query, bytes: layout.bytes_of(chunks.clone()), chunks })
+        Ok(Self::new(library, query, columns))
     }
 }
 

@@ -7,6 +7,7 @@ mod sources;
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use hushmill_engine::{
@@ -15,20 +16,24 @@ use hushmill_engine::{
 };
 use hushmill_protocols::pir::{
     FormatError, Framing, Generation, KeyServerKey, Layout, Manifest, Object, PublisherKey, Scheme,
+    lwe,
 };
 use rayon::prelude::*;
 
-pub use self::report::{LongObject, PackReport};
+pub use self::report::{LongObject, LweReport, PackReport};
 use self::sealer::Sealer;
 use self::sources::Source;
+use super::answer::write_hint;
 use super::library::{
-    MANIFEST, OPRF_KEY, PUBLIC, PUBLISHER, ROWS, SECRET, SIGNING_KEY, read_publisher_key,
+    HINT, MANIFEST, OPRF_KEY, PUBLIC, PUBLISHER, ROWS, SECRET, SIGNING_KEY, read_publisher_key,
 };
 use super::{Library, PirError, read_key_server_key};
 use crate::run::write_secret;
 
 const DEFAULT_BITS_PER_SECOND: u64 = 4_000_000;
 const DEFAULT_DELAY: Duration = Duration::from_secs(15);
+/// A node gathers a batch for a share of the delay, and an ad should not wait as a film does.
+const DEFAULT_LWE_DELAY: Duration = Duration::from_secs(1);
 const DEFAULT_CHUNK_BYTES: usize = 128 << 10;
 
 /// How to pack. What is not given is as in the earlier generation, or else the default.
@@ -37,11 +42,13 @@ const DEFAULT_CHUNK_BYTES: usize = 128 << 10;
 pub struct PackOptions {
     /// The library, with its secret folder, of which this is the next generation.
     pub from: Option<PathBuf>,
+    /// How the library is queried; `xor` by default.
+    pub scheme: Option<Scheme>,
     /// Leaves the objects unencrypted.
     pub plain: bool,
     /// The playback rate; 4 Mbps by default.
     pub bits_per_second: Option<u64>,
-    /// The delay before playback; 15 s by default.
+    /// The delay before playback; 15 s by default, or 1 s with `lwe`.
     pub delay: Option<Duration>,
     /// The unit that is checked and sent; 128 KiB by default.
     pub chunk_bytes: Option<usize>,
@@ -51,7 +58,8 @@ pub struct PackOptions {
     pub split: bool,
 }
 
-/// Packs the files below `folder` into `out/public` and `out/secret`, whole or not at all.
+/// Packs the files below `folder` into `out/public` and `out/secret`, whole or not at all. Only
+/// the hint of an `lwe` library is made on the engine's devices, from the rows as nodes get them.
 pub fn pack(
     engine: &Engine,
     folder: &Path,
@@ -121,6 +129,7 @@ struct Packer {
     /// The earlier generation, and the folder of its rows.
     earlier: Option<(Library, PathBuf)>,
     keys: Keys,
+    scheme: Scheme,
     layout: Layout,
     chosen_row_size: Option<u64>,
     row_size: u64,
@@ -145,8 +154,10 @@ impl Packer {
         };
         let bits_per_second = options.bits_per_second.unwrap_or(DEFAULT_BITS_PER_SECOND);
         let chunk_bytes = options.chunk_bytes.unwrap_or(DEFAULT_CHUNK_BYTES);
+        let scheme = options.scheme.unwrap_or(Scheme::Xor);
+        let default_delay = if scheme == Scheme::Lwe { DEFAULT_LWE_DELAY } else { DEFAULT_DELAY };
         let layout = |row_bytes| {
-            let delay = options.delay.unwrap_or(DEFAULT_DELAY);
+            let delay = options.delay.unwrap_or(default_delay);
             Layout::doubling(row_bytes, chunk_bytes, bits_per_second, delay)
                 .map_err(PirError::Unpackable)
         };
@@ -162,12 +173,25 @@ impl Packer {
             return Err(PirError::TooLong { count, row_size: ByteSize(row_size), examples });
         }
         let rows = sources.iter().map(|source| source.bytes().div_ceil(row_size).max(1));
-        if rows.fold(0, u64::saturating_add) > Manifest::MAX_ROWS as u64 {
+        let rows = rows.fold(0, u64::saturating_add);
+        if rows > Manifest::MAX_ROWS as u64 {
             return Err(PirError::Unpackable(FormatError::Rule("it has over 1,048,576 rows")));
         }
         let framing = Framing::new(chunk_bytes, keys.key_server.is_some());
         let layout = layout(framing.sealed_bytes(row_size))?;
-        Ok(Self { sources, earlier, keys, layout, chosen_row_size: options.row_size, row_size })
+        if scheme == Scheme::Lwe {
+            lwe::check_shape(rows as usize, layout.row_bytes(), longest.div_ceil(row_size).max(1))
+                .map_err(PirError::Unpackable)?;
+        }
+        Ok(Self {
+            sources,
+            earlier,
+            keys,
+            scheme,
+            layout,
+            chosen_row_size: options.row_size,
+            row_size,
+        })
     }
 
     fn write(&self, engine: &Engine, staged: &Path) -> Result<PackReport, PirError> {
@@ -178,14 +202,14 @@ impl Packer {
 
         let earlier = self.earlier.as_ref().map(|(library, _)| library.generation().manifest());
         let manifest = Manifest {
-            scheme: Scheme::Xor,
+            scheme: self.scheme,
             publisher: self.keys.publisher.publisher(),
             number: earlier.map_or(1, |earlier| earlier.number.saturating_add(1)),
             oprf_key: self.keys.oprf_key(),
             layout: self.layout.clone(),
             objects,
         };
-        let generation = manifest.sign(&self.keys.publisher).map_err(PirError::Unpackable)?;
+        let generation = self.sign(engine, &manifest, &public)?;
         sync_rows(engine, &manifest, &rows)?;
         write_durably(&public.join(PUBLISHER), &manifest.publisher.to_file())?;
         write_durably(&public.join(MANIFEST), generation.file())?;
@@ -196,6 +220,24 @@ impl Packer {
             removed: earlier_objects.filter(|old| manifest.object(&old.name).is_none()).count(),
             ..PackReport::new(&generation, &self.sources, self.chosen_row_size)
         })
+    }
+
+    /// Signs the manifest, after making the hint if its scheme has one.
+    fn sign(
+        &self,
+        engine: &Engine,
+        manifest: &Manifest,
+        public: &Path,
+    ) -> Result<Generation, PirError> {
+        let key = &self.keys.publisher;
+        if self.scheme != Scheme::Lwe {
+            return manifest.sign(key).map_err(PirError::Unpackable);
+        }
+        let sign = |hint| manifest.sign_with_hint(key, hint).map_err(PirError::Unpackable);
+        // The hint does not depend on its own hash, so a draft that is never stored describes it.
+        let draft = Arc::new(sign(lwe::HintHasher::default().finish())?);
+        let (library, hint) = (Library::open_rows(public, Arc::clone(&draft))?, draft.hint());
+        sign(write_hint(engine, library, hint.expect("lwe has a hint"), &public.join(HINT))?)
     }
 
     /// Each object, and whether it is the earlier generation's.
@@ -235,6 +277,7 @@ impl PackOptions {
         let mut objects = earlier.manifest().objects.iter();
         let split_at = objects.find(|it| it.parts.len() > 1).map(|object| object.parts[0].bytes);
         Self {
+            scheme: self.scheme.or(Some(earlier.manifest().scheme)),
             bits_per_second: self.bits_per_second.or(Some(layout.bits_per_second())),
             delay: self.delay.or(Some(layout.delay())),
             chunk_bytes: self.chunk_bytes.or(Some(layout.chunk_bytes())),

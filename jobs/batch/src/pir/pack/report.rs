@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use hushmill_protocols::pir::{Digest, Generation};
+use hushmill_protocols::pir::{Digest, Generation, Scheme, lwe};
 use serde::Serialize;
 
 use super::sources::Source;
@@ -16,6 +16,8 @@ pub struct PackReport {
     pub generation: Digest,
     /// Its number.
     pub number: u64,
+    /// How it is queried.
+    pub scheme: Scheme,
     /// Whether it needs a key server.
     pub encrypted: bool,
     /// The titles.
@@ -26,7 +28,7 @@ pub struct PackReport {
     pub removed: usize,
     /// The titles' parts.
     pub rows: usize,
-    /// What a client downloads from each node, for one row.
+    /// The length of a padded row. With `xor`, a client downloads that from each node.
     pub row_bytes: u64,
     /// The length of each column.
     pub column_bytes: Vec<u64>,
@@ -40,6 +42,39 @@ pub struct PackReport {
     pub target_bytes: u64,
     /// The titles over that length, longest first.
     pub long_objects: Vec<LongObject>,
+    /// What a retrieval takes, if the scheme is `lwe`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lwe: Option<LweReport>,
+}
+
+/// What a client of an `lwe` library sends and receives.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LweReport {
+    /// Downloaded once for each generation.
+    pub hint_bytes: u64,
+    /// Uploaded for each row.
+    pub query_bytes: u64,
+    /// Downloaded for each row.
+    pub answer_bytes: u64,
+    /// log2 of a bound on the chance that fetching the longest object fails.
+    pub log2_failure: f64,
+}
+
+impl LweReport {
+    fn of(generation: &Generation) -> Option<Self> {
+        let (hint, layout) = (generation.hint()?, generation.layout());
+        let most_parts = generation.manifest().objects.iter().map(|it| it.parts.len()).max()?;
+        Some(Self {
+            hint_bytes: hint.bytes(),
+            query_bytes: generation.query_bytes() as u64,
+            answer_bytes: hint.answer_bytes() as u64,
+            log2_failure: lwe::log2_failure(
+                generation.rows(),
+                most_parts as u64 * layout.row_bytes(),
+            ),
+        })
+    }
 }
 
 /// A title that is longer than the target.
@@ -88,6 +123,8 @@ impl PackReport {
         Self {
             generation: generation.id(),
             number: manifest.number,
+            scheme: manifest.scheme,
+            lwe: LweReport::of(generation),
             encrypted: manifest.oprf_key.is_some(),
             objects: sources.len(),
             kept: 0,
