@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
+use std::num::NonZeroUsize;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,6 +23,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
+use super::address::Census;
 use super::metrics::Metrics;
 use super::refusal::Code;
 use super::socket::Socket;
@@ -30,6 +32,9 @@ use super::{Options, Peer, Refusal, ServerError};
 
 /// This many connections past the limit are told so. Any more are closed unanswered.
 const MAX_TURNED_AWAY: usize = 256;
+
+const SERVER_FULL: &str = "the server has all the connections that it allows";
+const ADDRESS_FULL: &str = "this address has all the connections that the server allows it";
 
 /// Bounds a request's head, and what a connection buffers in each direction.
 const BUFFER_BYTES: usize = 64 << 10;
@@ -44,6 +49,7 @@ pub(super) struct Listener {
     listener: TcpListener,
     address: SocketAddr,
     max_connections: usize,
+    census: Option<Arc<Census>>,
     shared: Arc<Shared>,
 }
 
@@ -58,7 +64,8 @@ struct Shared {
 struct Connection {
     shared: Arc<Shared>,
     peer: Peer,
-    admitted: bool,
+    /// Why its requests are refused, if they are.
+    turned_away: Option<&'static str>,
 }
 
 impl Listener {
@@ -86,7 +93,11 @@ impl Listener {
         let routes = TowerToHyperService::new(routes);
         let shared = Arc::new(Shared { routes, tls, metrics, timeout: limits.timeout });
         let max_connections = limits.max_connections.min(Semaphore::MAX_PERMITS);
-        Ok(Self { listener, address, max_connections, shared })
+        Ok(Self { listener, address, max_connections, census: None, shared })
+    }
+
+    pub(super) fn limit_each_address(self, connections: Option<NonZeroUsize>) -> Self {
+        Self { census: connections.map(Census::new), ..self }
     }
 
     pub(super) fn url(&self) -> String {
@@ -106,16 +117,20 @@ impl Listener {
                 Some(_) = tasks.join_next() => continue,
                 accepted = self.accept() => accepted,
             };
-            let place = Arc::clone(&places).try_acquire_owned();
-            let admitted = place.is_ok();
+            let entry = self.census.as_ref().map(|census| census.enter(address.ip()));
+            let place = match entry {
+                Some(None) => Err(ADDRESS_FULL),
+                _ => Arc::clone(&places).try_acquire_owned().map_err(|_| SERVER_FULL),
+            };
+            let turned_away = place.as_ref().err().copied();
             let Ok(place) = place.or_else(|_| Arc::clone(&doorstep).try_acquire_owned()) else {
                 continue;
             };
-            let connection = Connection::new(Arc::clone(&self.shared), address, admitted);
+            let connection = Connection::new(Arc::clone(&self.shared), address, turned_away);
             let watcher = graceful.watcher();
             tasks.spawn(async move {
                 connection.serve(stream, watcher).await;
-                drop(place);
+                drop((place, entry));
             });
         }
 
@@ -138,9 +153,9 @@ impl Listener {
 }
 
 impl Connection {
-    fn new(shared: Arc<Shared>, address: SocketAddr, admitted: bool) -> Self {
+    fn new(shared: Arc<Shared>, address: SocketAddr, turned_away: Option<&'static str>) -> Self {
         shared.metrics.connections.inc();
-        Self { shared, peer: Peer::new(address), admitted }
+        Self { shared, peer: Peer::new(address), turned_away }
     }
 
     async fn serve(self, stream: TcpStream, watcher: Watcher) {
@@ -176,8 +191,7 @@ impl Connection {
     }
 
     async fn route(&self, mut request: Request<Incoming>) -> Result<Response, Refusal> {
-        if !self.admitted {
-            let message = "the server has all the connections that it allows";
+        if let Some(message) = self.turned_away {
             return Err(Refusal::busy("too_many_connections", message, Duration::from_secs(1)));
         }
         request.extensions_mut().insert(self.peer.clone());

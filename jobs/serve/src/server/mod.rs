@@ -1,6 +1,7 @@
 //! What every server shares: TLS, limits, time-outs, admin routes, metrics, reloading and
 //! graceful shutdown. A protocol implements [`Service`] and hands it to [`run`].
 
+mod address;
 mod admin;
 mod listener;
 mod metrics;
@@ -12,6 +13,7 @@ mod tls;
 
 use std::io::{self, Write};
 use std::net::SocketAddr;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -43,6 +45,11 @@ pub trait Service: Send + Sync + 'static {
 
     /// Reads its files again, on SIGHUP. It may block. On failure it must go on as before.
     fn reload(&self) -> Result<(), ReloadError>;
+
+    /// The connections that one address may have open. Further ones get status 429.
+    fn connections_per_address(&self) -> Option<NonZeroUsize> {
+        None
+    }
 
     /// Whether `/readyz` should send it more work.
     fn ready(&self) -> bool {
@@ -115,6 +122,7 @@ impl Server {
         let routes = Arc::clone(&control.service).routes();
         let (tls, metrics) = (control.tls.clone(), control.metrics.clone());
         let public = Listener::bind(options.listen, routes, tls, metrics, options).await?;
+        let public = public.limit_each_address(control.service.connections_per_address());
         let mut admin = None;
         if let Some(address) = options.admin_listen {
             // Probes have their own allowance and are left out of the metrics.

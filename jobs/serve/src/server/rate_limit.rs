@@ -1,12 +1,13 @@
 //! A limit on each client's rate of work.
 
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::num::NonZeroU32;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::Refusal;
+use super::address::subscriber;
 
 const MINUTE: Duration = Duration::from_secs(60);
 
@@ -42,10 +43,7 @@ impl RateLimiter {
     }
 
     fn admit_at(&self, now: Instant, client: IpAddr, units: u32) -> Result<(), Duration> {
-        let client = match client.to_canonical() {
-            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-            address => address,
-        };
+        let client = subscriber(client);
         let mut table = self.table.lock().expect("never held across a panic");
         if now >= table.swept + MINUTE {
             table.clear_at.retain(|_, clear_at| *clear_at > now);
