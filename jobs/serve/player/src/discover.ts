@@ -1,0 +1,60 @@
+// From the servers' descriptors to the libraries that can be played.
+
+import {
+  checkApart,
+  MAX_DESCRIPTOR_BYTES,
+  newestInCommon,
+  type Party,
+  readDescriptor,
+  type Role,
+  type Source,
+  sourcesOf,
+} from "./descriptor";
+import { Fields } from "./document";
+import { fetchWhole, join, routeOf } from "./http";
+import { type Generation, MAX_MANIFEST_BYTES, verifyManifest } from "./manifest";
+
+export interface Library {
+  generation: Generation;
+  keyServer: string;
+  /** By operator. */
+  sources: [Source[], Source[]];
+}
+
+/** The key server is believed about the publishers' keys, since it served this code too. */
+export async function discover(keyServer: string): Promise<Library[]> {
+  const json = await fetchWhole(join(keyServer, "/player/settings.json"), MAX_DESCRIPTOR_BYTES);
+  const nodes = Fields.parse("The player’s settings", "hushmill-pir-player", json).list("nodes");
+  const [keys, first, second] = await Promise.all([
+    ask(keyServer, "key_server"),
+    askOperator(String(nodes[0])),
+    askOperator(String(nodes[1])),
+  ]);
+  checkApart(first, second);
+
+  const libraries = newestInCommon(keys, [...first, ...second]).map(async (offer) => {
+    const file = await fetchWhole(routeOf(keyServer, offer.id, "manifest"), MAX_MANIFEST_BYTES);
+    const generation = await verifyManifest(file, offer);
+    const { layout } = generation;
+    const sources: Library["sources"] = [sourcesOf(first[0], layout), sourcesOf(second[0], layout)];
+    return { generation, keyServer, sources };
+  });
+  return Promise.all(libraries);
+}
+
+async function ask(url: string, role: Role): Promise<Party> {
+  const json = await fetchWhole(join(url, "/v1/descriptor"), MAX_DESCRIPTOR_BYTES);
+  return readDescriptor(url, role, json);
+}
+
+/** A node, and then its other machines. The page's policy bars any that the site did not list. */
+async function askOperator(url: string): Promise<[Party, ...Party[]]> {
+  const front = await ask(url, "node");
+  const others = front.shards.filter((shard) => shard.url !== url);
+  const machines = await Promise.all(others.map((shard) => ask(shard.url, "node")));
+  const stranger = machines.find(({ operator }) => operator !== front.operator);
+  if (stranger) {
+    throw new Error(`${stranger.url} is not run by the operator of ${url}, who names it.`);
+  }
+  return [front, ...machines];
+}

@@ -1,0 +1,82 @@
+// A library of ffmpeg's making, behind real nodes and a real key server on loopback.
+
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+
+const HUSHMILL = resolve(process.env.HUSHMILL ?? "../../../target/debug/hushmill");
+
+export const FILM = "film.webm";
+export const FILM_SECONDS = 6;
+export const MARKUP = '<img src=x onerror="document.title=1"> & <b>clip.webm';
+export const NOTES = "notes.txt";
+
+export class Site {
+  readonly folder = mkdtempSync(join(tmpdir(), "hushmill-player-"));
+  readonly #servers: ChildProcess[] = [];
+
+  /** The notes are the longest object, so every film ends in padding. */
+  constructor() {
+    mkdirSync(join(this.folder, "films"));
+    this.#encode(FILM, FILM_SECONDS, "libvpx-vp9", "libopus");
+    this.#encode(MARKUP, 1, "libvpx", "libvorbis");
+    writeFileSync(join(this.folder, "films", NOTES), "no film\n".repeat(50_000));
+    const pack = "pir pack films --chunk 4KiB --mbps 0.4 --delay 1 --quiet --out lib";
+    execFileSync(HUSHMILL, pack.split(" "), { cwd: this.folder });
+  }
+
+  /** Starts two nodes, the second on two machines, and gives the player's URL. */
+  async serve(options: { library?: string; patience?: number; allowsPlayer?: boolean } = {}) {
+    const { library = "lib", patience = 0.05, allowsPlayer = true } = options;
+    const address = await freeAddress();
+    const origin = allowsPlayer ? `--player-origin http://${address}` : "";
+    const node = `pir serve --device cpu --library ${library}/public --patience ${patience} ${origin}`;
+    const first = await this.#start(node);
+    const peer = await this.#start(`${node} --operator b --columns 2-`);
+    const second = await this.#start(`${node} --operator b --columns 0-1 --peer 2-=${peer}`);
+    const keys = await this.#start(
+      `pir keys --library lib/public --secret lib/secret --listen ${address} ` +
+        `--player-nodes ${first},${second} --player-peers ${peer}`,
+    );
+    return `${keys}/player`;
+  }
+
+  close(): void {
+    for (const server of this.#servers) {
+      server.kill("SIGKILL");
+    }
+    rmSync(this.folder, { recursive: true });
+  }
+
+  #encode(name: string, seconds: number, video: string, audio: string): void {
+    const options =
+      `-v error -f lavfi -i testsrc2=size=480x270:rate=15 -f lavfi -i sine -t ${seconds} ` +
+      `-c:v ${video} -b:v 250k -deadline realtime -cpu-used 8 -g 15 -c:a ${audio} -b:a 48k`;
+    execFileSync("ffmpeg", [...options.split(" "), join(this.folder, "films", name)]);
+  }
+
+  async #start(command: string): Promise<string> {
+    const server = spawn(HUSHMILL, command.split(" ").filter(Boolean), {
+      cwd: this.folder,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    this.#servers.push(server);
+    for await (const line of createInterface(server.stdout)) {
+      return line.replace("listening on ", "");
+    }
+    throw new Error(`hushmill ${command} did not start`);
+  }
+}
+
+/** The nodes must be told the key server's address before it starts. */
+async function freeAddress(): Promise<string> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return `127.0.0.1:${port}`;
+}
