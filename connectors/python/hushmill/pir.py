@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Literal, Unpack
 
 from ._command import call, call_for_table
 from ._types import ClientOptions, Input, Names, Options, Path, Shard, Summary, Table
+
+Scheme = Literal["xor", "lwe"]
 
 
 def pack(
@@ -13,6 +15,7 @@ def pack(
     *,
     out: Path,
     from_: Path | None = None,
+    scheme: Scheme | None = None,
     plain: bool = False,
     mbps: float | None = None,
     delay: float | None = None,
@@ -28,6 +31,7 @@ def pack(
         options,
         out=out,
         from_=from_,
+        scheme=scheme,
         plain=plain,
         mbps=mbps,
         delay=delay,
@@ -48,10 +52,13 @@ def answer(
     library: Path,
     out: Path | None = None,
     shard: Shard | None = None,
+    scheme: Scheme | None = None,
     **options: Unpack[Options],
 ) -> Table:
     """`id`, `answer` and `verdict` for each `id`, `query` and optional `column`, in order."""
-    return call_for_table("pir answer", queries, out, options, library=library, shard=shard)
+    return call_for_table(
+        "pir answer", queries, out, options, library=library, shard=shard, scheme=scheme
+    )
 
 
 def merge(
@@ -66,10 +73,19 @@ def list_objects(
     nodes: Names,
     publisher: Path,
     key_server: str | None = None,
+    scheme: Scheme | None = None,
     **options: Unpack[ClientOptions],
 ) -> Summary:
     """The generation that the servers offer, and its `objects`."""
-    return call("pir list", None, options, nodes=nodes, publisher=publisher, key_server=key_server)
+    return call(
+        "pir list",
+        None,
+        options,
+        nodes=nodes,
+        publisher=publisher,
+        key_server=key_server,
+        scheme=scheme,
+    )
 
 
 def get(
@@ -80,6 +96,8 @@ def get(
     out: Path,
     key_server: str | None = None,
     speed: float | None = None,
+    hint_cache: Path | None = None,
+    scheme: Scheme | None = None,
     **options: Unpack[ClientOptions],
 ) -> Summary:
     """The client: fetches an object into a file or pipe, without any server learning which."""
@@ -93,4 +111,6 @@ def get(
         out=os.path.abspath(out),
         key_server=key_server,
         speed=speed,
+        hint_cache=hint_cache,
+        scheme=scheme,
     )

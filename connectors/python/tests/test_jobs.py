@@ -87,6 +87,19 @@ def test_an_object_is_fetched_from_two_nodes_and_a_key_server(serve):
         pir.get("other", out="other", **servers | {"nodes": servers["nodes"][:1] * 2})
 
 
+def test_an_ad_is_fetched_from_one_node_after_one_hint(serve):
+    Path("ads").mkdir()
+    Path("ads/shoes").write_bytes(b"buy shoes")
+    report = pir.pack("ads", scheme="lwe", plain=True, out="lib")
+    options = {
+        "nodes": [serve("pir serve --library lib/public")],
+        "publisher": Path("lib/public/publisher.pub"),
+        "hint_cache": "hints",
+    }
+    hints = [pir.get("shoes", scheme="lwe", out="ad", **options)["hint_bytes"] for _ in range(2)]
+    assert (hints, Path("ad").read_bytes()) == ([report["lwe"]["hint_bytes"], 0], b"buy shoes")
+
+
 def test_the_demo_s_job_file_runs_again_and_the_command_agrees():
     made = hushmill.demo(ads=8, count=40, out="demo")
     again = hushmill.run("demo/nightly.toml", date=datetime.date(2026, 1, 31))
@@ -147,7 +160,6 @@ def test_a_function_s_keywords_are_its_command_s_options(command, function):
     options = {
         name.replace("-", "_") for name in re.findall(r"^ +--([a-z-]+)", shown, re.MULTILINE)
     }
-    # `--scheme` has one value.
-    options -= {"json", "scheme", *hushmill.ClientOptions.__annotations__}
+    options -= {"json", *hushmill.ClientOptions.__annotations__}
     parameters = inspect.signature(function).parameters.values()
     assert {it.name.rstrip("_") for it in parameters if it.kind == it.KEYWORD_ONLY} == options

@@ -119,6 +119,7 @@ fn of_pir_client(error: &ClientError) -> FailureKind {
     match error {
         ClientError::NoSuchObject { .. } => FailureKind::Input,
         ClientError::Spool(_) | ClientError::Output(_) => FailureKind::Storage,
+        ClientError::HintStorage(_) => FailureKind::Storage,
         _ => FailureKind::Server,
     }
 }

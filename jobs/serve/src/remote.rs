@@ -126,8 +126,12 @@ impl Remote {
 
     /// Fetches `path`, which begins with a slash, expecting at most `limit` bytes.
     pub async fn get(&self, path: &str, limit: usize) -> Result<Vec<u8>, RemoteError> {
-        let response = self.send(|| self.client.get(format!("{}{path}", self.url()))).await?;
-        self.read_whole(response, limit).await
+        self.read_whole(self.get_streaming(path).await?, limit).await
+    }
+
+    /// Asks for `path`, and returns once a successful response has begun.
+    pub(crate) async fn get_streaming(&self, path: &str) -> Result<Response, RemoteError> {
+        self.send(|| self.client.get(format!("{}{path}", self.url()))).await
     }
 
     /// Posts bytes, expecting at most `limit` in return.
@@ -228,7 +232,7 @@ fn retry_after(response: &Response) -> Option<Duration> {
     Some(Duration::from_secs(seconds.max(1)))
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub(crate) fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

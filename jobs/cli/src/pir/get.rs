@@ -1,5 +1,6 @@
 //! `hushmill pir get` and `hushmill pir list`.
 
+use std::env;
 use std::fmt::Write as _;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
@@ -13,14 +14,15 @@ use hushmill_serve::pir::{self, ClientError, Pace, Session};
 use serde_json::json;
 use tempfile::NamedTempFile;
 
+use super::ExpectedScheme;
 use crate::global::Global;
 use crate::network::{Reach, block_on};
 use crate::outcome::{Exit, Failure, Outcome};
 
 #[derive(clap::Args)]
 pub(crate) struct Servers {
-    /// The nodes of two operators
-    #[arg(long, value_name = "URL,URL", required = true, value_delimiter = ',')]
+    /// The nodes of two operators, or one node for an lwe library
+    #[arg(long, value_name = "URL[,URL]", required = true, value_delimiter = ',')]
     nodes: Vec<String>,
     /// The key server, unless the library is plain
     #[arg(long, value_name = "URL")]
@@ -28,6 +30,8 @@ pub(crate) struct Servers {
     /// The library's publisher.pub, from a source that you trust
     #[arg(long, value_name = "FILE")]
     publisher: PathBuf,
+    #[command(flatten)]
+    scheme: ExpectedScheme,
     #[command(flatten)]
     reach: Reach,
 }
@@ -42,6 +46,9 @@ pub(crate) struct Arguments {
     /// Download at up to this many times the playback rate
     #[arg(long, value_name = "TIMES", default_value = "20", value_parser = pace)]
     speed: Pace,
+    /// Where an lwe library's hint is kept [default: hushmill/hints in $XDG_CACHE_HOME or ~/.cache]
+    #[arg(long, value_name = "DIR")]
+    hint_cache: Option<PathBuf>,
     #[command(flatten)]
     servers: Servers,
 }
@@ -58,14 +65,22 @@ impl Servers {
             publisher: read_publisher(&self.publisher)?,
             remote: self.reach.options(),
         };
-        Session::open(&servers).await.map_err(failure)
+        let session = Session::open(&servers).await.map_err(failure)?;
+        self.scheme.check(session.generation()).map(|()| session)
     }
+}
+
+fn default_hint_cache() -> Option<PathBuf> {
+    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    Some(chosen.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("hushmill/hints"))
 }
 
 fn failure(error: ClientError) -> Failure {
     let exit = match error {
-        ClientError::NodeCount { .. } | ClientError::NoKeyServer => Exit::Usage,
-        ClientError::Corrupt(_) => Exit::CheckFailed,
+        ClientError::NodeCount { .. } | ClientError::SingleNode | ClientError::NoKeyServer => {
+            Exit::Usage
+        }
+        ClientError::Corrupt(_) | ClientError::CorruptHint { .. } => Exit::CheckFailed,
         _ => return error.into(),
     };
     Failure::new(exit, error)
@@ -86,12 +101,13 @@ pub(super) fn list(servers: &Servers, global: &Global) -> Result<Outcome, Failur
 }
 
 pub(super) fn get(arguments: &Arguments, global: &Global) -> Result<Outcome, Failure> {
-    let Arguments { name, out, speed, servers } = arguments;
+    let Arguments { name, out, speed, hint_cache, servers } = arguments;
     let streaming = out == Path::new("-");
     let (file, aside) = if streaming { (take_stdout()?, None) } else { create(out)? };
     let engine = global.cpu_engine()?;
     let receipt = block_on(global, async {
-        let session = servers.open().await?;
+        let hint_cache = hint_cache.clone().or_else(default_hint_cache);
+        let session = servers.open().await?.with_hint_cache(hint_cache);
         let generation = session.generation();
         let rows = generation.manifest().object(name).map_or(0, |object| object.parts.len());
         let total = rows as u64 * generation.layout().row_bytes();
@@ -112,7 +128,10 @@ pub(super) fn get(arguments: &Arguments, global: &Global) -> Result<Outcome, Fai
     }
 
     let (written, downloaded) = (receipt.written_bytes, ByteSize(receipt.downloaded_bytes));
-    let text = format!("wrote {written} bytes, of {downloaded} downloaded");
+    let mut text = format!("wrote {written} bytes, of {downloaded} downloaded");
+    if receipt.hint_bytes > 0 {
+        write!(text, ", after a hint of {}", ByteSize(receipt.hint_bytes))?;
+    }
     if !streaming {
         return Ok(Outcome::new(text, &receipt));
     }

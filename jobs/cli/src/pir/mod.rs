@@ -7,8 +7,9 @@ mod serve;
 
 use std::path::{Path, PathBuf};
 
-use hushmill_batch::pir::{Library, PirError, answer, answer_shard, merge};
+use hushmill_batch::pir::{Library, PirError, answer, answer_shard, merge, read_generation};
 use hushmill_batch::run::Shard;
+use hushmill_protocols::pir::{self, Generation};
 use hushmill_tables::Location;
 use serde_json::json;
 
@@ -19,9 +20,11 @@ use crate::shards::{self, TableMerge};
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Make a library, or its next generation, from a folder.
-    #[command(after_help = "Example:\n  hushmill pir pack films --out lib")]
+    #[command(
+        after_help = "Example:\n  hushmill pir pack films --out lib\n  hushmill pir pack ads --scheme lwe --plain --out lib"
+    )]
     Pack(pack::Arguments),
-    /// Check every row of a library against its manifest.
+    /// Check every row of a library, and its hint, against its manifest.
     #[command(after_help = "Example:\n  hushmill pir check --library lib/public")]
     Check {
         /// The library's public folder
@@ -45,6 +48,8 @@ pub(crate) enum Command {
         /// Do one of N parts of the work, from 0, for `pir merge` to join
         #[arg(long, value_name = "I/N")]
         shard: Option<Shard>,
+        #[command(flatten)]
+        scheme: ExpectedScheme,
     },
     /// Join the shards of `pir answer` into one table.
     #[command(after_help = "Example:\n  hushmill pir merge shards/* --out answers.parquet")]
@@ -80,7 +85,8 @@ pub(crate) fn run(command: Command, global: &Global) -> Result<Outcome, Failure>
     match command {
         Command::Pack(arguments) => pack::run(arguments, global),
         Command::Check { library } => check(&library, global),
-        Command::Answer { input, library, out, shard } => {
+        Command::Answer { input, library, out, shard, scheme } => {
+            scheme.check_folder(&library)?;
             let (engine, out) = (global.engine()?, Location::parse(&out)?);
             Ok(match shard {
                 Some(shard) => {
@@ -105,13 +111,57 @@ fn check(public: &Path, global: &Global) -> Result<Outcome, Failure> {
     let checked =
         Library::open(public).and_then(|library| library.check(&engine).map(|()| library));
     let library = checked.map_err(|error| match error {
-        PirError::DamagedRow { .. } => Failure::new(Exit::CheckFailed, error),
+        PirError::DamagedRow { .. } | PirError::DamagedHint { .. } => {
+            Failure::new(Exit::CheckFailed, error)
+        }
         error => error.into(),
     })?;
     let generation = library.generation();
     let (id, number, rows) = (generation.id(), generation.manifest().number, generation.rows());
     let text = format!("generation {number} ({id}): all {rows} rows are as signed");
     Ok(Outcome::new(text, &json!({"generation": id, "number": number, "rows": rows})))
+}
+
+/// How a library is queried, for the commands that take `--scheme`.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Scheme {
+    /// Two nodes that do not collude
+    Xor,
+    /// One node, and a hint that a client fetches once a generation
+    Lwe,
+}
+
+impl From<Scheme> for pir::Scheme {
+    fn from(scheme: Scheme) -> Self {
+        match scheme {
+            Scheme::Xor => Self::Xor,
+            Scheme::Lwe => Self::Lwe,
+        }
+    }
+}
+
+/// For the commands that read the scheme from a manifest.
+#[derive(clap::Args)]
+pub(crate) struct ExpectedScheme {
+    /// Refuse a library of any other scheme [default: the library's own]
+    #[arg(long, value_enum)]
+    scheme: Option<Scheme>,
+}
+
+impl ExpectedScheme {
+    fn check(&self, generation: &Generation) -> Result<(), Failure> {
+        let found = generation.manifest().scheme;
+        if self.scheme.is_none_or(|scheme| found == scheme.into()) {
+            return Ok(());
+        }
+        let (number, found) = (generation.manifest().number, json!(found));
+        let message = format!("generation {number} has the scheme {found}; leave out --scheme");
+        Err(Failure::new(Exit::Usage, message))
+    }
+
+    fn check_folder(&self, public: &Path) -> Result<(), Failure> {
+        self.scheme.map_or(Ok(()), |_| self.check(&read_generation(public)?))
+    }
 }
 
 fn positive(text: &str) -> Result<f64, String> {

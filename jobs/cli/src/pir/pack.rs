@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hushmill_batch::pir::{PackOptions, PackReport, PirError, pack};
+use hushmill_batch::pir::{PackOptions, PackReport, PirError, pack, read_generation};
 use hushmill_engine::ByteSize;
 
-use super::positive;
+use super::{Scheme, positive};
 use crate::global::Global;
 use crate::network::positive_seconds;
 use crate::outcome::{Exit, Failure, Outcome};
@@ -15,11 +15,8 @@ use crate::outcome::{Exit, Failure, Outcome};
 /// `--json` has them all.
 const LONG_OBJECTS_SHOWN: usize = 10;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Scheme {
-    /// Two nodes that do not collude
-    Xor,
-}
+/// A small library's is in the millions, which says no more.
+const LEAST_EXPONENT_SHOWN: f64 = -128.0;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -31,16 +28,16 @@ pub(crate) struct Arguments {
     /// Make the next generation of this library, reusing the rows of unchanged files
     #[arg(long, value_name = "LIB")]
     from: Option<PathBuf>,
-    /// How the library is queried
-    #[arg(long, value_enum, default_value = "xor")]
-    scheme: Scheme,
+    /// How the library is queried [default: xor]
+    #[arg(long, value_enum)]
+    scheme: Option<Scheme>,
     /// Do not encrypt, so that no key server is needed
     #[arg(long)]
     plain: bool,
     /// The playback rate [default: 4]
     #[arg(long, value_parser = positive)]
     mbps: Option<f64>,
-    /// How long after its request a player starts [default: 15]
+    /// How long after its request a player starts [default: 15, or 1 with lwe]
     #[arg(long, value_name = "SECONDS", value_parser = positive_seconds)]
     delay: Option<Duration>,
     /// The most content in a row [default: the longest object's]
@@ -55,22 +52,41 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, global: &Global) -> Result<Outcome, Failure> {
-    let Scheme::Xor = arguments.scheme;
     let mut options = PackOptions::default();
     options.from = arguments.from;
+    options.scheme = arguments.scheme.map(Into::into);
     options.plain = arguments.plain;
     options.bits_per_second = arguments.mbps.map(|mbps| (mbps * 1e6).round() as u64);
     options.delay = arguments.delay;
     options.chunk_bytes = arguments.chunk.map(|size| size.0 as usize);
     options.row_size = arguments.row_size.map(|size| size.0);
     options.split = arguments.split;
-    match pack(&global.cpu_engine()?, &arguments.dir, &arguments.out, &options) {
-        Ok(report) => Ok(Outcome::new(describe(&report)?, &report)),
+    // Only a hint has work for a GPU.
+    let engine = if has_hint(&options) { global.engine() } else { global.cpu_engine() }?;
+    match pack(&engine, &arguments.dir, &arguments.out, &options) {
+        Ok(report) => {
+            if report.lwe.as_ref().is_some_and(|lwe| lwe.hint_bytes >= report.content_bytes) {
+                engine.say(
+                    "warning: the hint is no smaller than the library, so a client would do better \
+                     to download every object; lwe pays from about 4,100 objects of like lengths",
+                );
+            }
+            Ok(Outcome::new(describe(&report)?, &report))
+        }
         Err(error @ (PirError::Unpackable(_) | PirError::NotPlain { .. })) => {
             Err(Failure::new(Exit::Usage, error))
         }
         Err(error) => Err(error.into()),
     }
+}
+
+/// An earlier generation that cannot be read is left for `pack` to report.
+fn has_hint(options: &PackOptions) -> bool {
+    let inherited = || {
+        let earlier = read_generation(&options.from.as_ref()?.join("public")).ok()?;
+        Some(earlier.manifest().scheme)
+    };
+    options.scheme.or_else(inherited) == Some(Scheme::Lwe.into())
 }
 
 fn describe(report: &PackReport) -> Result<String, Failure> {
@@ -85,6 +101,12 @@ fn describe(report: &PackReport) -> Result<String, Failure> {
     let (content, waste) = (ByteSize(report.content_bytes), ByteSize(report.waste_bytes));
     let share = 100.0 * report.waste;
     writeln!(text, "content {content}, waste {waste}: {share:.1}% of what is downloaded")?;
+    if let Some(lwe) = &report.lwe {
+        let [hint, up, down] = [lwe.hint_bytes, lwe.query_bytes, lwe.answer_bytes].map(ByteSize);
+        writeln!(text, "lwe: a hint of {hint} once, then {up} up and {down} down for each row")?;
+        let exponent = lwe.log2_failure.ceil().max(LEAST_EXPONENT_SHOWN);
+        writeln!(text, "a retrieval fails with probability under 2^{exponent}")?;
+    }
 
     let long = &report.long_objects;
     if !long.is_empty() {

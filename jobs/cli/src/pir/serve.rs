@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use hushmill_engine::ByteSize;
 use hushmill_protocols::pir::{ColumnRange, Shard};
-use hushmill_serve::pir::{KeyServer, KeyServerOptions, Node, NodeOptions};
+use hushmill_serve::pir::{KeyServer, KeyServerOptions, Node, NodeOptions, SetupError};
 
+use super::ExpectedScheme;
 use crate::global::Global;
 use crate::network::Listen;
-use crate::outcome::{Failure, Outcome};
+use crate::outcome::{Exit, Failure, Outcome};
 
 #[derive(clap::Args)]
 struct Offer {
@@ -43,6 +44,14 @@ pub(crate) struct NodeArguments {
     /// For what share of the time to its deadline a column gathers queries, from 0 to 0.9
     #[arg(long, value_name = "SHARE", value_parser = patience, default_value_t = NodeOptions::default().patience)]
     patience: f64,
+    /// Further connections from one address get status 429 [default: no limit]
+    #[arg(long, value_name = "N")]
+    max_connections_per_address: Option<NonZeroUsize>,
+    /// The key server whose web player may read this node, as in https://keys.example
+    #[arg(long, value_name = "URL")]
+    player_origin: Option<String>,
+    #[command(flatten)]
+    scheme: ExpectedScheme,
     #[command(flatten)]
     listen: Listen,
 }
@@ -57,6 +66,12 @@ pub(crate) struct KeyServerArguments {
     /// The keys that one address may fetch in a minute
     #[arg(long, value_name = "N", default_value_t = KeyServerOptions::default().keys_per_minute)]
     rate_limit: NonZeroU32,
+    /// Serve the web player at /player/, to fetch from these two operators' nodes
+    #[arg(long, value_name = "URL,URL", value_delimiter = ',')]
+    player_nodes: Vec<String>,
+    /// The other machines that those nodes name with --peer
+    #[arg(long, value_name = "URL,...", value_delimiter = ',', requires = "player_nodes")]
+    player_peers: Vec<String>,
     #[command(flatten)]
     listen: Listen,
 }
@@ -74,6 +89,7 @@ fn patience(text: &str) -> Result<f64, String> {
 }
 
 pub(super) fn node(arguments: NodeArguments, global: &Global) -> Result<Outcome, Failure> {
+    arguments.offer.library.iter().try_for_each(|public| arguments.scheme.check_folder(public))?;
     let mut options = NodeOptions::default();
     options.libraries = arguments.offer.library;
     options.operator = arguments.offer.operator;
@@ -83,7 +99,9 @@ pub(super) fn node(arguments: NodeArguments, global: &Global) -> Result<Outcome,
     options.reply_bytes = arguments.reply_memory.map(|size| size.0);
     options.read_ahead_bytes = arguments.read_ahead.0;
     options.patience = arguments.patience;
-    arguments.listen.serve(|| Ok(Node::start(global.engine()?, options)?))
+    options.connections_per_address = arguments.max_connections_per_address;
+    options.player_origin = arguments.player_origin;
+    arguments.listen.serve(|| Ok(Node::start(global.engine()?, options).map_err(failure)?))
 }
 
 pub(super) fn key_server(arguments: KeyServerArguments) -> Result<Outcome, Failure> {
@@ -92,5 +110,14 @@ pub(super) fn key_server(arguments: KeyServerArguments) -> Result<Outcome, Failu
     options.operator = arguments.offer.operator;
     options.secrets = arguments.secret;
     options.keys_per_minute = arguments.rate_limit;
-    arguments.listen.serve(|| Ok(KeyServer::start(options)?))
+    options.player_nodes = arguments.player_nodes;
+    options.player_peers = arguments.player_peers;
+    arguments.listen.serve(|| Ok(KeyServer::start(options).map_err(failure)?))
+}
+
+fn failure(error: SetupError) -> Failure {
+    match error {
+        SetupError::PlayerNodes | SetupError::PlayerUrl { .. } => Failure::new(Exit::Usage, error),
+        error => error.into(),
+    }
 }

@@ -14,8 +14,8 @@ use hushmill_protocols::pir::{Generation, KeyServerKey, Role};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::registry::Registry;
 
-use super::SetupError;
 use super::catalog::{Catalog, Entry, path_of};
+use super::{SetupError, player};
 use crate::server::{Peer, RateLimiter, Refusal, ReloadError, Service, read_body};
 
 /// A body up to this long is of the wrong length, and a longer one is too large to read.
@@ -33,12 +33,23 @@ pub struct KeyServerOptions {
     pub operator: Option<String>,
     /// The keys that one address may fetch in a minute.
     pub keys_per_minute: NonZeroU32,
+    /// The URLs of two operators' nodes. With them, it serves the web player at `/player/`.
+    pub player_nodes: Vec<String>,
+    /// The URLs of those nodes' other machines, which the player may then reach too.
+    pub player_peers: Vec<String>,
 }
 
 impl Default for KeyServerOptions {
     fn default() -> Self {
         let keys_per_minute = const { NonZeroU32::new(300).unwrap() };
-        Self { libraries: Vec::new(), secrets: Vec::new(), operator: None, keys_per_minute }
+        Self {
+            libraries: Vec::new(),
+            secrets: Vec::new(),
+            operator: None,
+            keys_per_minute,
+            player_nodes: Vec::new(),
+            player_peers: Vec::new(),
+        }
     }
 }
 
@@ -48,6 +59,7 @@ pub struct KeyServer {
     catalog: Arc<Catalog<Keyed>>,
     limiter: RateLimiter,
     keys: Counter,
+    player: Router,
 }
 
 struct Keyed {
@@ -66,7 +78,11 @@ impl KeyServer {
     pub fn start(options: KeyServerOptions) -> Result<Arc<Self>, SetupError> {
         let catalog = Catalog::new(Role::KeyServer, options.operator.as_deref(), Vec::new())?;
         let limiter = RateLimiter::new(options.keys_per_minute);
-        let server = Self { options, catalog, limiter, keys: Counter::default() };
+        let player = match &options.player_nodes[..] {
+            [] => Router::new(),
+            nodes => player::routes(nodes, &options.player_peers)?,
+        };
+        let server = Self { options, catalog, limiter, keys: Counter::default(), player };
         server.load()?;
         Ok(Arc::new(server))
     }
@@ -96,7 +112,7 @@ impl KeyServer {
 
 impl Service for KeyServer {
     fn routes(self: Arc<Self>) -> Router {
-        let shared = self.catalog.routes();
+        let shared = self.catalog.routes().merge(self.player.clone());
         Router::new().route(&path_of("{id}", "key"), post(key)).with_state(self).merge(shared)
     }
 

@@ -1,4 +1,4 @@
-//! Two-server PIR: the [`Node`] that answers queries, the [`KeyServer`], and the client's
+//! PIR: the [`Node`] that answers queries, the [`KeyServer`], and the client's
 //! [`Session`]. `docs/pir-protocol.md` specifies their messages.
 
 mod catalog;
@@ -6,6 +6,7 @@ mod client;
 mod key_server;
 mod node;
 mod pace;
+mod player;
 
 pub use client::{ClientError, Receipt, Servers, Session};
 use hushmill_batch::pir::PirError;
@@ -27,6 +28,10 @@ pub enum SetupError {
     Plain { library: String },
     #[error("no --secret folder holds the key of {library}")]
     NoSecret { library: String },
+    #[error("the player needs the nodes of two operators, as in --player-nodes URL,URL")]
+    PlayerNodes,
+    #[error("the player cannot use {url:?}: {reason}")]
+    PlayerUrl { url: String, reason: &'static str },
     #[error("cannot start a thread: {0}")]
     Thread(std::io::Error),
 }

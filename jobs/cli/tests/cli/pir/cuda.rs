@@ -2,7 +2,7 @@
 
 use super::answer::{ANSWER, mixed, read_answers};
 use super::deliver::{Service, mixed_sizes};
-use super::with_films;
+use super::{lwe, with_films};
 use crate::support::{Sandbox, on_simulator, skip};
 
 #[test]
@@ -53,4 +53,37 @@ fn a_plan_never_takes_the_simulators_speed_as_measured() {
         let plan = "pir plan --objects 8 --clients 9 --minutes 1 --measure --price 1";
         Sandbox::new().refuses(2, plan, &["simulator"]);
     }
+}
+
+#[test]
+fn lwe_answers_are_the_same_with_cublas_without_it_or_after_a_fault() {
+    if !on_simulator() {
+        return;
+    }
+    let (original, expected) = lwe::with_queries("--device cpu");
+    let settings = [
+        ("cuda", "HUSHMILL_SIM_DEVICES", "2"),
+        ("cuda", "HUSHMILL_CUBLAS", "off"),
+        ("auto", "HUSHMILL_SIM_FAULT", "0:corrupt:1"),
+    ];
+    for (device, variable, value) in settings {
+        let mut sandbox = original.copy();
+        sandbox.set(variable, value);
+        sandbox.ok(&format!("{} --device {device}", lwe::ANSWER));
+        assert!(read_answers(&sandbox, "a.parquet") == expected, "{variable}");
+    }
+}
+
+#[test]
+fn a_hint_is_the_same_from_a_gpu() {
+    if !on_simulator() {
+        return;
+    }
+    let sandbox = with_films(&[("a", 5), ("b", 21), ("c", 0)]);
+    sandbox.ok("pir pack films --scheme lwe --plain --out first");
+    let [on_cpu, on_gpu] = ["cpu", "cuda"].map(|device| {
+        sandbox.ok(&format!("pir pack films --from first --device {device} --out {device}"));
+        sandbox.read(&format!("{device}/public/hint"))
+    });
+    assert!(on_cpu == on_gpu);
 }

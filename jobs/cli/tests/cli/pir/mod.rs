@@ -4,6 +4,7 @@ mod answer;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod deliver;
+mod lwe;
 mod pack;
 mod plan;
 

@@ -44,7 +44,7 @@ impl Party {
     }
 }
 
-/// One of the two servers: each of its machines, with the columns that it serves.
+/// One server: each of its machines, with the columns that it serves.
 pub(super) struct Operator {
     front: Party,
     machines: Vec<(ColumnRange, Party)>,

@@ -20,6 +20,8 @@ pub enum ClientError {
     Unfit { url: String, reason: &'static str },
     #[error("this library needs the nodes of two operators, and {count} were given")]
     NodeCount { count: usize },
+    #[error("this library is fetched from a single node; name only one in --nodes")]
+    SingleNode,
     #[error(
         "{first} and {second} have the same operator, who would see both shares and so the \
          choice; name the nodes of two operators"
@@ -37,6 +39,10 @@ pub enum ClientError {
     Broken { chunk: u64, cause: RemoteError },
     #[error("{0}; a node answered wrongly, or its library is damaged")]
     Corrupt(#[from] Corruption),
+    #[error("the hint from {url} is not what the publisher signed; pir check finds a damaged copy")]
+    CorruptHint { url: String },
+    #[error("cannot store or read the hint: {0}")]
+    HintStorage(io::Error),
     #[error("cannot buffer the download in the temporary folder: {0}")]
     Spool(io::Error),
     #[error("cannot write the object: {0}")]

@@ -3,22 +3,28 @@
 
 mod discover;
 mod error;
+mod hint;
 mod spool;
 mod stream;
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
-use futures_util::future::{try_join, try_join_all};
+use futures_util::future::try_join_all;
 use hushmill_protocols::oprf::{Blinded, ELEMENT_BYTES, PROOF_BYTES};
+use hushmill_protocols::pir::lwe::{Hint, Mask, Secret};
 use hushmill_protocols::pir::{
     Digest, Generation, Object, ObjectKey, Opener, Publisher, Role, query_shares,
 };
 use serde::Serialize;
+use tokio::sync::OnceCell;
 
 use self::discover::{Operator, Party, Source, newest_in_common};
 pub use self::error::ClientError;
+use self::hint::HintFile;
 use self::stream::AnswerStream;
 use super::Pace;
 use super::catalog::path_of;
@@ -28,7 +34,7 @@ use crate::remote::{self, Remote};
 /// Whom a client asks, and whom it believes.
 #[derive(Clone, Debug)]
 pub struct Servers {
-    /// The URL of any one machine of each operator.
+    /// The URL of any one machine of each operator: two for `xor`, and one for `lwe`.
     pub nodes: Vec<String>,
     /// The URL of the key server, unless the library is plain.
     pub key_server: Option<String>,
@@ -48,27 +54,36 @@ pub struct Receipt {
     pub bytes: u64,
     /// As much, unless the player exited early.
     pub written_bytes: u64,
-    /// From both nodes together.
+    /// The answers of all nodes together.
     pub downloaded_bytes: u64,
+    /// The queries to them.
+    pub uploaded_bytes: u64,
+    /// Downloaded besides, for an `lwe` generation whose hint was not yet there.
+    pub hint_bytes: u64,
 }
 
 /// The servers' newest common generation, from which objects can be fetched.
 pub struct Session {
     generation: Arc<Generation>,
-    sources: [Vec<Source>; 2],
+    /// By operator.
+    sources: Vec<Vec<Source>>,
     key_server: Option<Remote>,
     others_offered: bool,
+    hint_cache: Option<PathBuf>,
+    hint: OnceCell<HintFile>,
+    /// Those of the hint that no receipt has counted yet.
+    hint_bytes: AtomicU64,
 }
 
 impl Session {
     /// Reads the descriptors and the manifest.
     pub async fn open(servers: &Servers) -> Result<Self, ClientError> {
-        let [first, second] = &servers.nodes[..] else {
-            return Err(ClientError::NodeCount { count: servers.nodes.len() });
-        };
-        let ask = |url| Operator::ask(url, &servers.remote);
-        let (first, second) = try_join(ask(first), ask(second)).await?;
-        first.check_apart(&second)?;
+        let count = servers.nodes.len();
+        if !(1..=2).contains(&count) {
+            return Err(ClientError::NodeCount { count });
+        }
+        let operators = servers.nodes.iter().map(|url| Operator::ask(url, &servers.remote));
+        let operators = try_join_all(operators).await?;
         let key_server = match &servers.key_server {
             Some(url) => {
                 let remote = Remote::without_keep_alive(url, &servers.remote)?;
@@ -77,11 +92,32 @@ impl Session {
             None => None,
         };
 
-        let parties: Vec<_> = first.parties().chain(second.parties()).chain(&key_server).collect();
+        let parties: Vec<_> =
+            operators.iter().flat_map(Operator::parties).chain(&key_server).collect();
         let (generation, others_offered) = newest_in_common(&parties, servers.publisher).await?;
-        let sources = [first.sources(generation.layout())?, second.sources(generation.layout())?];
-        let key_server = key_server.map(|party| party.remote);
-        Ok(Self { generation: Arc::new(generation), sources, key_server, others_offered })
+        match (generation.manifest().scheme.operators(), &operators[..]) {
+            (1, [_]) => {}
+            (1, _) => return Err(ClientError::SingleNode),
+            (_, [first, second]) => first.check_apart(second)?,
+            _ => return Err(ClientError::NodeCount { count }),
+        }
+        let sources = operators.iter().map(|operator| operator.sources(generation.layout()));
+        Ok(Self {
+            sources: sources.collect::<Result<_, _>>()?,
+            generation: Arc::new(generation),
+            key_server: key_server.map(|party| party.remote),
+            others_offered,
+            hint_cache: None,
+            hint: OnceCell::new(),
+            hint_bytes: AtomicU64::new(0),
+        })
+    }
+
+    /// Keeps an `lwe` generation's hint below this folder, for later sessions too. Without one,
+    /// each session fetches it again.
+    #[must_use]
+    pub fn with_hint_cache(self, folder: Option<PathBuf>) -> Self {
+        Self { hint_cache: folder, ..self }
     }
 
     /// The signed list of objects.
@@ -126,8 +162,18 @@ impl Session {
         let spooled = filler.finish();
         let written_bytes = written.await.expect("checking a row does not panic")?;
         downloaded.and(spooled)?;
-        let downloaded_bytes = 2 * object.parts.len() as u64 * manifest.layout.row_bytes();
-        Ok(Receipt { generation: self.generation.id(), bytes, written_bytes, downloaded_bytes })
+        let (rows, chunks) = (object.parts.len() as u64, 0..manifest.layout.chunks());
+        let machines: usize = self.sources.iter().map(Vec::len).sum();
+        Ok(Receipt {
+            generation: self.generation.id(),
+            bytes,
+            written_bytes,
+            downloaded_bytes: rows
+                * self.sources.len() as u64
+                * self.generation.answer_bytes(chunks),
+            uploaded_bytes: rows * (machines * self.generation.query_bytes()) as u64,
+            hint_bytes: self.hint_bytes.swap(0, Ordering::Relaxed),
+        })
     }
 
     /// One server can choose among the generations on offer, and so ask whether this client wants
@@ -169,23 +215,50 @@ impl Session {
         pace: Pace,
         mut on_chunk: impl FnMut(&mut [u8]),
     ) -> Result<(), ClientError> {
-        let [first, second] = query_shares(self.generation.rows(), row, &mut rand::rng());
-        let open = |operator: usize, share: Vec<u8>| {
-            let share = Bytes::from(share);
-            let open = |source| AnswerStream::open(source, &self.generation, share.clone(), pace);
+        let (mask, queries) = match self.generation.hint() {
+            Some(hint) => {
+                let (mask, query) = self.lwe_query(hint, row).await?;
+                (Some(mask), vec![query])
+            }
+            None => (None, query_shares(self.generation.rows(), row, &mut rand::rng()).into()),
+        };
+        let open = |(operator, query): (usize, Vec<u8>)| {
+            let query = Bytes::from(query);
+            let open = |source| AnswerStream::open(source, &self.generation, query.clone(), pace);
             try_join_all(self.sources[operator].iter().map(open))
         };
-        let (mut first, mut second) = try_join(open(0, first), open(1, second)).await?;
+        let opened: Vec<_> = queries.into_iter().enumerate().map(open).collect();
+        let mut operators = try_join_all(opened).await?;
 
         let (layout, mut timetable) = (self.generation.layout(), Timetable::start(pace));
         for chunk in 0..layout.chunks() {
             timetable.wait(layout.playing_time(chunk)).await;
-            let (mut sum, other) =
-                try_join(read(&mut first, chunk), read(&mut second, chunk)).await?;
-            sum.iter_mut().zip(&other).for_each(|(byte, other)| *byte ^= other);
-            on_chunk(&mut sum);
+            let reads: Vec<_> = operators.iter_mut().map(|streams| read(streams, chunk)).collect();
+            let mut answers = try_join_all(reads).await?;
+            let mut bytes = answers.swap_remove(0);
+            match &mask {
+                Some(mask) => bytes = mask.remove(chunk as usize * layout.chunk_bytes(), &bytes),
+                None => bytes.iter_mut().zip(&answers[0]).for_each(|(byte, other)| *byte ^= other),
+            }
+            on_chunk(&mut bytes);
         }
         Ok(())
+    }
+
+    /// A query for a row, under a new secret, and what will hide the row in its answer.
+    async fn lwe_query(&self, hint: &Hint, row: usize) -> Result<(Mask, Vec<u8>), ClientError> {
+        let obtain = async {
+            let (node, cache) = (&self.sources[0][0].remote, self.hint_cache.as_deref());
+            let (file, downloaded) = hint::obtain(node, &self.generation, hint, cache).await?;
+            self.hint_bytes.store(downloaded, Ordering::Relaxed);
+            Ok::<_, ClientError>(file)
+        };
+        let (file, hint) = (self.hint.get_or_try_init(|| obtain).await?.clone(), hint.clone());
+        let made = tokio::task::spawn_blocking(move || {
+            let (secret, query) = Secret::with_query(&hint, row, &mut rand::rng());
+            Ok((secret.into_mask(file).map_err(ClientError::HintStorage)?, query))
+        });
+        made.await.expect("the row is one of the generation's")
     }
 }
 

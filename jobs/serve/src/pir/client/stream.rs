@@ -13,7 +13,7 @@ use crate::pir::Pace;
 use crate::pir::catalog::path_of;
 use crate::remote::RemoteError;
 
-const RESUME_PAUSE: Duration = Duration::from_millis(250);
+pub(super) const RESUME_PAUSE: Duration = Duration::from_millis(250);
 
 pub(super) struct AnswerStream<'a> {
     source: &'a Source,
@@ -79,7 +79,7 @@ impl<'a> AnswerStream<'a> {
         let due = *start + layout.delay() + layout.playing_time(chunk - *origin);
         let patience = due.saturating_duration_since(Instant::now()) + remote.timeout();
 
-        let len = layout.chunk_len(chunk);
+        let len = self.generation.answer_bytes(chunk..chunk + 1) as usize;
         let mut bytes = Vec::with_capacity(len);
         let fill = async {
             while bytes.len() < len {

@@ -83,7 +83,7 @@ pub(super) async fn answer(
             Refusal::busy("replies_full", "the node has no room for more replies", RETRY_AFTER)
         }
     })?;
-    let bytes = generation.layout().bytes_of(chunks.clone());
+    let length = generation.answer_bytes(chunks.clone()).to_string();
     let replies = stream::try_unfold((download, chunks), move |(download, mut chunks)| {
         let (peer, generation) = (peer.clone(), Arc::clone(&generation));
         async move {
@@ -96,7 +96,6 @@ pub(super) async fn answer(
             Ok(Some((reply.bytes, (download, chunks))))
         }
     });
-    let length = (bytes.end - bytes.start).to_string();
     let headers = [(CONTENT_TYPE, "application/octet-stream"), (CONTENT_LENGTH, &length)];
     Ok((headers, Body::from_stream(replies)).into_response())
 }

@@ -1,17 +1,19 @@
-//! A node: one machine of one of the two servers that answer queries.
+//! A node: one machine of a server that answers queries.
 
 mod answer;
 mod batcher;
+mod hint;
 mod metrics;
 mod schedule;
 
 use std::cmp::Reverse;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 
 use axum::Router;
-use axum::routing::post;
+use axum::routing::{get, post};
 use hushmill_batch::pir::{Library, Shelf, Warehouse};
 use hushmill_engine::Engine;
 use hushmill_protocols::pir::{ColumnRange, Generation, Role, Shard};
@@ -21,6 +23,7 @@ use self::batcher::Batcher;
 use self::schedule::Limits;
 use super::SetupError;
 use super::catalog::{Catalog, Entry, path_of};
+use super::player::Origin;
 use crate::server::{ReloadError, Service};
 
 /// While one batch computes on a GPU, a second crosses the bus and a third is copied on the host.
@@ -46,6 +49,10 @@ pub struct NodeOptions {
     pub read_ahead_bytes: u64,
     /// The share, from 0 to 0.9, of a column's time to its deadline for which its batch gathers.
     pub patience: f64,
+    /// The connections that one address may have open; any number by default.
+    pub connections_per_address: Option<NonZeroUsize>,
+    /// The URL of the key server whose web player may read this node; none by default.
+    pub player_origin: Option<String>,
 }
 
 impl Default for NodeOptions {
@@ -59,6 +66,8 @@ impl Default for NodeOptions {
             reply_bytes: None,
             read_ahead_bytes: 64 << 20,
             patience: 0.05,
+            connections_per_address: None,
+            player_origin: None,
         }
     }
 }
@@ -70,6 +79,7 @@ pub struct Node {
     warehouse: Arc<Warehouse>,
     catalog: Arc<Catalog<Shelf>>,
     batcher: Arc<Batcher>,
+    player: Option<Origin>,
 }
 
 impl Entry for Shelf {
@@ -81,6 +91,7 @@ impl Entry for Shelf {
 impl Node {
     /// Loads as much of the libraries as the engine's devices hold, and starts the threads.
     pub fn start(engine: Engine, options: NodeOptions) -> Result<Arc<Self>, SetupError> {
+        let player = options.player_origin.as_deref().map(Origin::of).transpose()?;
         let mut shards = options.peers.clone();
         shards.push(Shard { columns: options.columns, url: None });
         shards.sort_by_key(|shard| shard.columns.range().start);
@@ -97,7 +108,7 @@ impl Node {
         let host_bytes = (engine.memory() / 4 * 3).saturating_sub(reply_bytes);
         let threads = device_of_each_thread(&engine);
         let warehouse = Arc::new(Warehouse::new(&engine, threads.len(), host_bytes));
-        let node = Self { options, engine: Arc::new(engine), warehouse, catalog, batcher };
+        let node = Self { options, engine: Arc::new(engine), warehouse, catalog, batcher, player };
         node.load()?;
 
         for device in threads {
@@ -146,9 +157,15 @@ fn device_of_each_thread(engine: &Engine) -> Vec<usize> {
 
 impl Service for Node {
     fn routes(self: Arc<Self>) -> Router {
-        let shared = self.catalog.routes();
-        let own = Router::new().route(&path_of("{id}", "answer"), post(answer::answer));
-        own.with_state(self).merge(shared)
+        let (shared, player) = (self.catalog.routes(), self.player.clone());
+        let hint = Router::new().route(&path_of("{id}", "hint"), get(hint::hint));
+        let hint = hint.with_state(Arc::clone(&self));
+        let answer = Router::new().route(&path_of("{id}", "answer"), post(answer::answer));
+        let routes = answer.with_state(self).merge(shared);
+        match player {
+            Some(origin) => origin.may_read(routes).merge(hint),
+            None => routes.merge(hint),
+        }
     }
 
     fn register(&self, registry: &mut Registry) {
@@ -160,6 +177,10 @@ impl Service for Node {
 
     fn reload(&self) -> Result<(), ReloadError> {
         Ok(self.load()?)
+    }
+
+    fn connections_per_address(&self) -> Option<NonZeroUsize> {
+        self.options.connections_per_address
     }
 
     fn ready(&self) -> bool {

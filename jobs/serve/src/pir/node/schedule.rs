@@ -77,12 +77,21 @@ struct Download<T> {
 }
 
 impl<T> Download<T> {
+    /// The length of a whole chunk's answer.
     fn chunk_bytes(&self) -> u64 {
-        self.generation.layout().chunk_bytes() as u64
+        let expansion = self.generation.manifest().scheme.expansion();
+        (self.generation.layout().chunk_bytes() * expansion) as u64
     }
 
     fn assured_bytes(&self) -> u64 {
-        (ASSURED_CHUNKS * self.generation.layout().chunk_len(0)) as u64
+        let generation = &self.generation;
+        match generation.hint() {
+            None => ASSURED_CHUNKS as u64 * generation.answer_bytes(0..1),
+            // An lwe row is often one chunk, and its query may well be the longer.
+            Some(_) => {
+                generation.answer_bytes(0..ASSURED_CHUNKS as u64) + generation.query_bytes() as u64
+            }
+        }
     }
 
     fn extra_bytes(&self) -> u64 {

@@ -1,5 +1,7 @@
 //! Nodes, a key server and the client, with the nodes' traffic recorded.
 
+mod lwe;
+mod player;
 mod privacy;
 mod refusals;
 mod topology;

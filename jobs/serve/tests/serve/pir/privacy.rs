@@ -25,7 +25,7 @@ struct Spy {
     seen: Mutex<Vec<Seen>>,
     queries: Mutex<Vec<Vec<u8>>>,
     delta: Mutex<Vec<u8>>,
-    /// The next answer breaks off after this many bytes, unless that is 0.
+    /// The next answer or hint breaks off after this many bytes, unless that is 0.
     cut_at: AtomicUsize,
 }
 
@@ -45,6 +45,8 @@ impl Spy {
         if head.uri.path().ends_with("answer") {
             self.queries.lock().unwrap().push(body.to_vec());
             delta = self.delta.lock().unwrap().clone();
+        }
+        if ["answer", "hint"].iter().any(|route| head.uri.path().ends_with(route)) {
             cut_at = self.cut_at.swap(0, Ordering::Relaxed);
         }
         let index = {
@@ -236,4 +238,37 @@ async fn a_node_that_holds_its_answer_back_cannot_make_the_client_race() {
     session.fetch_row(0, Pace::new(1.0).unwrap(), |_| times.push(Instant::now())).await.unwrap();
     let reading = times[times.len() - 1] - times[0];
     assert!(reading > Duration::from_millis(190), "{reading:?}");
+}
+
+#[tokio::test]
+async fn a_single_node_sees_the_same_traffic_for_every_ad_and_cannot_forge_one() {
+    let libraries = lwe::ads();
+    let (spy, node) = Spy::start(libraries.node(&["1"], |_| ())).await;
+    let servers = lwe::alone(&libraries, &node);
+    let take_traffic = || std::mem::take(&mut *spy.seen.lock().unwrap());
+    assert_gets(&servers, lwe::ADS[1]).await;
+    let usual = take_traffic();
+    assert_eq!(usual.len(), 4, "the descriptor, the manifest, the hint and the answer");
+
+    for ad in lwe::ADS {
+        // The top byte of the first word of the second chunk.
+        *spy.delta.lock().unwrap() = [vec![0; 4 * CHUNK + 3], vec![1]].concat();
+        let (written, outcome) = try_get(&servers, ad.0).await;
+        assert!(matches!(outcome, Err(ClientError::Corrupt(Corruption::Chunk { chunk: 1 }))));
+        assert!(content(ad.1).starts_with(&written));
+        assert_eq!(take_traffic(), usual, "{}", ad.0);
+    }
+    let queries = spy.queries.lock().unwrap();
+    assert_ne!(queries[0], queries[2], "both are for one ad");
+}
+
+#[tokio::test]
+async fn a_broken_hint_is_resumed() {
+    let libraries = lwe::ads();
+    let (spy, node) = Spy::start(libraries.node(&["1"], |_| ())).await;
+    // More than the sockets buffer, so that the client has had some.
+    spy.cut_at.store(16 << 20, Ordering::Relaxed);
+    assert_gets(&lwe::alone(&libraries, &node), lwe::ADS[1]).await;
+    let seen = spy.seen.lock().unwrap();
+    assert_eq!(seen.iter().filter(|(request, ..)| request.contains("/hint?from=")).count(), 1);
 }

@@ -1,12 +1,12 @@
 //! Requests that a server turns down, while it serves others.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 
 use hushmill_protocols::pir::Descriptor;
 use tokio::io::AsyncReadExt;
 
 use super::*;
-use crate::common::{connect, refusal};
+use crate::common::{connect, eventually, read_to_close, refusal};
 
 #[tokio::test]
 async fn each_bad_request_is_refused_by_name_and_the_next_is_served() {
@@ -119,4 +119,19 @@ fn a_key_server_needs_the_key_that_the_manifest_pins() {
     (options.libraries, options.secrets) =
         (libraries.publics(&["1"]), vec![stranger.path("1/secret")]);
     assert!(KeyServer::start(options).err().unwrap().to_string().contains("no --secret folder"));
+}
+
+#[tokio::test]
+async fn an_address_at_its_limit_of_connections_gets_429_until_one_closes() {
+    let libraries = Libraries::new();
+    let limit = |options: &mut NodeOptions| options.connections_per_address = NonZeroUsize::new(2);
+    let node = libraries.serve(&["1"], limit).await;
+    let (first, _second) = (node.send(b"").await, node.send(b"").await);
+    node.wait_for_metric("http_connections", 2.0).await;
+    let ask = async || read_to_close(node.send(b"GET / HTTP/1.0\r\n\r\n").await).await;
+    let refused = ask().await;
+    assert!(refused.contains(" 429 ") && refused.contains("this address has"), "{refused}");
+
+    drop(first);
+    eventually("a place is free", async || ask().await.contains(" 200 ")).await;
 }
