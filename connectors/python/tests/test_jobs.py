@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import COMMAND
-from hushmill import ballots, dlog, errors, feldman, pir, star
+from hushmill import auctions, ballots, dlog, errors, feldman, pir, star
 from support import counts_of, events_of, rows_of, tally
 
 # The base point, and twice and three times it, from RFC 9496.
@@ -148,7 +148,7 @@ def test_each_failure_has_its_own_exception():
 
 FUNCTIONS = [(f.__name__, f) for f in (hushmill.run, hushmill.demo, hushmill.devices)] + [
     (f"{module.__name__.removeprefix('hushmill.')} {name.removesuffix('_objects')}", function)
-    for module in (ballots, dlog, feldman, pir, star)
+    for module in (auctions, ballots, dlog, feldman, pir, star)
     for name, function in inspect.getmembers(module, inspect.isfunction)
     if function.__module__ == module.__name__
 ]
