@@ -3,8 +3,10 @@
 //! To add one, write a file with a [`Job`] in it, and give that a line in [`JOBS`]. It then has an
 //! option for its volume, its tables in the text and the page, and its entry in the JSON.
 
+mod auctions;
+
 /// Every such job, in the order of the report.
-pub const JOBS: &[Job] = &[];
+pub const JOBS: &[Job] = &[auctions::JOB];
 
 /// A job whose rows are uploaded, stored, and put through one kernel.
 pub struct Job {

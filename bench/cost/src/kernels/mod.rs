@@ -3,6 +3,7 @@
 //! To add a kernel, write a file with a [`Kernel`] in it, and give that a line in [`KERNELS`].
 
 pub(crate) mod ballots;
+pub(crate) mod chains;
 pub(crate) mod feldman;
 pub(crate) mod gf2;
 mod walks;
@@ -15,7 +16,8 @@ pub use self::feldman::SHARES_PER_POLYNOMIAL;
 use crate::digits;
 
 /// Every kernel.
-pub const KERNELS: &[Kernel] = &[ballots::KERNEL, gf2::KERNEL, walks::KERNEL, feldman::KERNEL];
+pub const KERNELS: &[Kernel] =
+    &[ballots::KERNEL, gf2::KERNEL, walks::KERNEL, feldman::KERNEL, chains::KERNEL];
 
 /// One family of kernels, driven as its job drives it.
 pub struct Kernel {

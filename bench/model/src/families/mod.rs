@@ -1,6 +1,7 @@
 //! What is counted for each kernel family, with its floor and its targets.
 
 mod ballots;
+mod chains;
 mod feldman;
 mod gf2;
 mod walks;
@@ -10,7 +11,7 @@ use hushmill_cost::kernels::{Case, Kernel};
 use crate::h100;
 
 pub(crate) const FAMILIES: &[Family] =
-    &[ballots::FAMILY, gf2::FAMILY, walks::FAMILY, feldman::FAMILY];
+    &[ballots::FAMILY, gf2::FAMILY, walks::FAMILY, feldman::FAMILY, chains::FAMILY];
 
 /// The PTX multiplies of a product modulo 2^255 − 19: two for each of 64 pairs of limbs, and 13 to
 /// fold the top half.

@@ -42,6 +42,20 @@ fn a_seed_gives_the_same_day_on_any_threads() {
     assert!(days[0] == days[1]);
 }
 
+#[test]
+fn audits_are_priced_by_their_hashes() {
+    let sandbox = Sandbox::new();
+    let workloads = &sandbox.ok("cost --auctions 24M")["jobs"]["auctions"];
+    let rate = |workload: usize, machine: usize| {
+        workloads[workload]["costs"][machine]["kernel_rows_per_second"].as_f64().unwrap()
+    };
+    for (machine, basis) in ["measured", "modelled"].into_iter().enumerate() {
+        assert_eq!(workloads[0]["costs"][machine]["basis"], basis);
+        // 100,000 hashes at $50.00, and 19 × 9,800 + 200 at $2.00.
+        assert!((rate(0, machine) / rate(1, machine) - 1.864).abs() < 1e-9);
+    }
+}
+
 /// The list, the outcome and the proofs of a table's first row, as CSV.
 fn first_row(sandbox: &Market, table: &str) -> String {
     let message = |column| hex::encode(&sandbox.messages(table, column)[0]);

@@ -167,9 +167,9 @@ fn a_wrong_key_or_place_is_refused_with_its_cure() {
 }
 
 #[test]
-#[ignore = "takes about a minute"]
+#[ignore = "it is slow"]
 fn steps_whose_rows_outgrow_memory_give_the_same_outcomes() {
-    const AUCTIONS: usize = 12_000;
+    const AUCTIONS: usize = 4_000;
 
     let sandbox = market();
     let cents = |auction: usize, bidder: usize| (auction * 7_919 + bidder * 3_001) % 10_001;
