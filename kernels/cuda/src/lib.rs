@@ -11,6 +11,7 @@ mod chains;
 mod feldman;
 #[cfg(test)]
 mod field_tests;
+mod g1;
 mod gemm;
 mod gf2;
 mod msm;

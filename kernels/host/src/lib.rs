@@ -8,6 +8,7 @@ pub mod ballots;
 pub mod chains;
 pub mod ed25519;
 pub mod feldman;
+pub mod g1;
 pub mod gemm;
 pub mod gf2;
 pub mod walks;

@@ -204,6 +204,28 @@ impl Stream {
             .during(kernel)
     }
 
+    /// Queues a kernel whose blocks wait for each other, so the card must hold them all at once.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::launch`].
+    pub(crate) unsafe fn launch_cooperative(
+        &mut self,
+        module: &Module,
+        kernel: &'static str,
+        [blocks, threads]: [u32; 2],
+        arguments: &[&dyn Argument],
+    ) -> Result<(), KernelError> {
+        let (function, queue) = (module.function(kernel)?.to_raw(), self.queue.as_inner());
+        let mut pointers: Vec<_> = arguments.iter().map(|value| value.bytes().cast_mut()).collect();
+        let list = pointers.as_mut_ptr();
+        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
+        unsafe {
+            sys::cuLaunchCooperativeKernel(function, blocks, 1, 1, threads, 1, 1, 0, queue, list)
+        }
+        .during(kernel)
+    }
+
     /// The handle on which Thrust or cuBLAS may queue work, from this thread.
     pub(crate) fn for_thrust(&mut self) -> Result<sys::CUstream, KernelError> {
         self.device.enter()?;

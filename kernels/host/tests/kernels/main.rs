@@ -4,6 +4,7 @@ mod ballots;
 mod chains;
 mod ed25519;
 mod feldman;
+mod g1;
 mod gemm;
 mod gf2;
 mod memory;
