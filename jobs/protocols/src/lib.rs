@@ -5,6 +5,8 @@ pub mod ballots;
 pub mod dlog;
 pub mod feldman;
 pub mod oprf;
+#[cfg(feature = "blst")]
+pub mod pass;
 pub mod pir;
 pub mod star;
 

@@ -6,5 +6,7 @@ mod dlog;
 mod feldman;
 mod lwe;
 mod oprf;
+#[cfg(feature = "blst")]
+mod pass;
 mod pir;
 mod star;
