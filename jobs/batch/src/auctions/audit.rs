@@ -1,21 +1,20 @@
 //! `auctions audit`: a verdict for every auction.
 
-use std::iter;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hushmill_engine::{Engine, Fault, Unit, Work};
+use hushmill_engine::{Engine, Fault, Work};
 use hushmill_kernels::chains::ChainHasher;
 use hushmill_kernels::{Backend, KernelError};
 use hushmill_protocols::auctions::{Audit, Audited, Name, Parties, Reason, Record};
-use hushmill_tables::{Batch, Column, InputFile, Location, ReadOptions};
+use hushmill_tables::{Batch, Column, Location, ReadOptions};
 use serde::{Deserialize, Serialize};
 
 use super::findings::Finding;
 use super::keys::{parties_option, read_parties};
 use super::step::{Place, message, message_at, name_at};
 use super::{LEAST_MEMORY, Result};
-use crate::run::{Checked, Details, Position, RowReader, RunError, Summary, VerdictJob};
+use crate::run::{Checked, Details, Part, RunError, Summary, VerdictJob, parts};
 
 const COLUMNS: [Column; 7] = [
     message("list"),
@@ -109,35 +108,6 @@ fn read_options(engine: &Engine, workers: usize) -> ReadOptions {
         .batch_rows(rows.min((unit_memory / 4 / ROW_OVERHEAD) as usize))
         .batch_bytes((unit_memory / GROWTH) as usize)
         .memory_bytes((engine.memory() / 4) as usize)
-}
-
-fn parts(
-    files: &[InputFile],
-    options: ReadOptions,
-    start: Position,
-) -> impl Iterator<Item = Result<Part, RunError>> + Send {
-    let mut reader = RowReader::new(files, options, start);
-    iter::from_fn(move || {
-        let next = reader.next_batch().transpose()?;
-        Some(next.map(|(file, batch)| Part { file, batch, end: Some(reader.position().clone()) }))
-    })
-}
-
-struct Part {
-    file: u32,
-    batch: Batch,
-    end: Option<Position>,
-}
-
-impl Unit for Part {
-    fn rows(&self) -> usize {
-        self.batch.len()
-    }
-
-    fn split_at(self, rows: usize) -> (Self, Self) {
-        let first = Self { file: self.file, batch: self.batch.slice(0, rows), end: None };
-        (first, Self { batch: self.batch.slice(rows, self.batch.len() - rows), ..self })
-    }
 }
 
 struct Auditor<'a> {

@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
 use hushmill_engine::{IoContext, sync_folder};
+use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
 use super::RunError;
@@ -12,16 +13,28 @@ use super::RunError;
 /// Writes a new file of mode 0600, whole or not at all.
 pub(crate) fn write_secret(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
     let folder = path.parent().unwrap_or(path);
-    let mut aside = tempfile::NamedTempFile::new_in(folder).or_cannot("create", path)?;
-    let file = aside.as_file_mut();
-    file.write_all(bytes).and_then(|()| file.sync_all()).or_cannot("write", path)?;
-    match aside.persist_noclobber(path) {
+    match write_aside(path, bytes)?.persist_noclobber(path) {
         Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => {
             return Err(RunError::KeyExists { path: path.display().to_string() });
         }
         other => other.map_err(|refusal| refusal.error).or_cannot("create", path)?,
     };
     Ok(sync_folder(folder)?)
+}
+
+/// The same for a file that changes, such as a session's.
+pub(crate) fn replace_secret(path: &Path, bytes: &[u8]) -> Result<(), RunError> {
+    let replaced = write_aside(path, bytes)?.persist(path);
+    replaced.map_err(|refusal| refusal.error).or_cannot("write", path)?;
+    Ok(sync_folder(path.parent().unwrap_or(path))?)
+}
+
+fn write_aside(path: &Path, bytes: &[u8]) -> Result<NamedTempFile, RunError> {
+    let mut aside =
+        NamedTempFile::new_in(path.parent().unwrap_or(path)).or_cannot("create", path)?;
+    let file = aside.as_file_mut();
+    file.write_all(bytes).and_then(|()| file.sync_all()).or_cannot("write", path)?;
+    Ok(aside)
 }
 
 /// Reads at most `limit` bytes into memory that is wiped afterwards.

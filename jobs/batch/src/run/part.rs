@@ -1,0 +1,39 @@
+//! The unit of work of a job that takes its rows as they are read.
+
+use std::iter;
+
+use hushmill_engine::Unit;
+use hushmill_tables::{Batch, InputFile, ReadOptions};
+
+use super::{Position, RowReader, RunError};
+
+/// The batches of these files from `start` on.
+pub(crate) fn parts(
+    files: &[InputFile],
+    options: ReadOptions,
+    start: Position,
+) -> impl Iterator<Item = Result<Part, RunError>> + Send {
+    let mut reader = RowReader::new(files, options, start);
+    iter::from_fn(move || {
+        let next = reader.next_batch().transpose()?;
+        Some(next.map(|(file, batch)| Part { file, batch, end: Some(reader.position().clone()) }))
+    })
+}
+
+pub(crate) struct Part {
+    pub(crate) file: u32,
+    pub(crate) batch: Batch,
+    /// `None` for the first piece of a batch that was split.
+    pub(crate) end: Option<Position>,
+}
+
+impl Unit for Part {
+    fn rows(&self) -> usize {
+        self.batch.len()
+    }
+
+    fn split_at(self, rows: usize) -> (Self, Self) {
+        let first = Self { file: self.file, batch: self.batch.slice(0, rows), end: None };
+        (first, Self { batch: self.batch.slice(rows, self.batch.len() - rows), ..self })
+    }
+}
