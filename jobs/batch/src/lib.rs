@@ -4,6 +4,7 @@ pub mod auctions;
 pub mod ballots;
 pub mod dlog;
 pub mod feldman;
+pub mod pass;
 pub mod pir;
 pub mod run;
 pub mod star;
