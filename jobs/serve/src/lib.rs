@@ -3,6 +3,7 @@
 //! [`server`] is what every server shares, and [`remote`] is what every client shares. Each
 //! protocol adds its routes on top.
 
+pub mod pass;
 pub mod pir;
 pub mod remote;
 pub mod server;

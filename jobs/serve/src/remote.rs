@@ -11,6 +11,8 @@ use reqwest::{Certificate, Client, ClientBuilder, RequestBuilder, Response, Stat
 use serde::Deserialize;
 use tokio::time::{Instant, sleep, timeout};
 
+use crate::pass::Pass;
+
 /// The most of a refusal that is read, and so the most that is shown.
 const MAX_REFUSAL_BYTES: usize = 4096;
 
@@ -64,6 +66,7 @@ pub struct Remote {
     client: Client,
     base: Url,
     timeout: Duration,
+    pass: Option<Pass>,
 }
 
 impl Remote {
@@ -102,7 +105,21 @@ impl Remote {
             _ => return Err(bad_url("it must begin with https:// or http://".into())),
         };
         let client = builder.build().map_err(|error| bad_url(root_cause(&error)))?;
-        Ok(Self { client, base, timeout: options.timeout })
+        Ok(Self { client, base, timeout: options.timeout, pass: None })
+    }
+
+    /// Shows this pass, or none, if the server asks for a ticket.
+    pub fn with_pass(self, pass: Option<Pass>) -> Self {
+        Self { pass, ..self }
+    }
+
+    pub(crate) fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// As a cookie file has it.
+    pub(crate) fn host(&self) -> &str {
+        self.base.host_str().unwrap_or_default().trim_matches(['[', ']'])
     }
 
     /// The server's URL, without a final slash.
@@ -172,8 +189,24 @@ impl Remote {
         Err(RemoteError::Unreachable { url: self.url().to_owned(), reason })
     }
 
-    /// Sends a request, and again while a busy server's `Retry-After` is within the time-out.
+    /// A gate that has no session for this client, as after a restart, is shown the ticket once.
     async fn send(&self, request: impl Fn() -> RequestBuilder) -> Result<Response, RemoteError> {
+        let Some(pass) = &self.pass else { return self.send_plain(request).await };
+        let stamped = || pass.stamp(self, request());
+        match self.send_plain(&stamped).await {
+            Err(RemoteError::Refused { status: 401, code, .. }) if code == Pass::DEMAND => {
+                pass.enter(self).await?;
+                self.send_plain(&stamped).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Sends a request, and again while a busy server's `Retry-After` is within the time-out.
+    pub(crate) async fn send_plain(
+        &self,
+        request: impl Fn() -> RequestBuilder,
+    ) -> Result<Response, RemoteError> {
         let began = Instant::now();
         loop {
             let response = self.within(self.timeout, request().send()).await?;

@@ -29,6 +29,7 @@ use self::stream::AnswerStream;
 use super::Pace;
 use super::catalog::path_of;
 use super::pace::Timetable;
+use crate::pass::Pass;
 use crate::remote::{self, Remote};
 
 /// Whom a client asks, and whom it believes.
@@ -187,6 +188,16 @@ impl Session {
             }
         }
         ClientError::NoSuchObject { name: name.to_owned(), number: manifest.number }
+    }
+
+    /// Shows this pass to any server that asks for a ticket.
+    #[must_use]
+    pub fn with_pass(mut self, pass: Option<Pass>) -> Self {
+        let nodes = self.sources.iter_mut().flatten().map(|source| &mut source.remote);
+        for remote in nodes.chain(&mut self.key_server) {
+            *remote = remote.clone().with_pass(pass.clone());
+        }
+        self
     }
 
     /// Fetches an object's key, if it has one, and gives the checker of each of its rows.

@@ -1,0 +1,43 @@
+//! Why a server cannot start, and why a subscriber has no session.
+
+use hushmill_batch::pass::PassError;
+use hushmill_protocols::pass::FormatError;
+
+use crate::remote::RemoteError;
+
+/// Why an authentication server or a gate cannot start or reload.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum SetupError {
+    #[error(transparent)]
+    File(#[from] PassError),
+    #[error("cannot use the store {store}: {reason}")]
+    Store { store: String, reason: String },
+    #[error("cannot start a thread: {0}")]
+    Thread(std::io::Error),
+}
+
+/// Why a subscriber cannot register, log in, or stay logged in.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum AgentError {
+    #[error(transparent)]
+    File(#[from] PassError),
+    #[error(transparent)]
+    Remote(#[from] RemoteError),
+    #[error("cannot use the {what} that {url} sent: {cause}")]
+    Format { what: &'static str, url: String, cause: FormatError },
+    #[error(
+        "the clock of {url} went back from {latest} to {stated}, which would let it link two \
+         sessions; nothing was sent, so try again once it has caught up"
+    )]
+    ClockWentBack { url: String, latest: String, stated: String },
+    #[error("{url} says that it is {stated}, and this machine that it is {own}; set both clocks")]
+    ClocksDiffer { url: String, stated: String, own: String },
+    #[error("this subscription begins at {begins}")]
+    NotYet { begins: String },
+    #[error("this subscription ended at {ended}; register with a new voucher")]
+    Ended { ended: String },
+}

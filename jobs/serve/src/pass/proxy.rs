@@ -1,0 +1,130 @@
+//! A reverse proxy for one HTTP service, which tells it nothing about who is asking.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::{Body, HttpBody};
+use axum::extract::{Request, State};
+use axum::http::header::{CONNECTION, LOCATION};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::response::Response;
+use axum::routing::any;
+use prometheus_client::registry::Registry;
+use reqwest::Url;
+
+use crate::remote::{self, Remote, RemoteError};
+use crate::server::{Refusal, ReloadError, Service};
+
+/// These describe one connection (RFC 9110, section 7.6.1).
+const HOP_BY_HOP: [&str; 9] = [
+    "connection",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+];
+
+/// A service would believe these from its proxy, or they are about the gateway.
+const NOT_FROM_CLIENTS: [&str; 9] = [
+    "expect",
+    "forwarded",
+    "host",
+    "x-forwarded-for",
+    "x-forwarded-host",
+    "x-forwarded-port",
+    "x-forwarded-prefix",
+    "x-forwarded-proto",
+    "x-real-ip",
+];
+
+/// Passes every request on, and streams both bodies. Put a [`Gate`](super::Gate) around it.
+pub struct Proxy {
+    upstream: Remote,
+}
+
+impl Proxy {
+    /// `upstream` may have a path, below which all requests then stay. `authorities` is a PEM file
+    /// to trust for it, in place of the system's.
+    pub fn new(upstream: &str, authorities: Option<PathBuf>) -> Result<Arc<Self>, RemoteError> {
+        let options = remote::Options { authorities, allow_http: true, ..Default::default() };
+        Ok(Arc::new(Self { upstream: Remote::new(upstream, &options)? }))
+    }
+
+    /// The part of a URL that follows the upstream's own.
+    fn below<'a>(&self, url: &'a str) -> Option<&'a str> {
+        url.strip_prefix(self.upstream.url()).filter(|rest| rest.starts_with('/'))
+    }
+
+    /// Turns the upstream's own address, which clients cannot reach, into the gateway's.
+    fn relocate(&self, from: &Url, location: &HeaderValue) -> Option<HeaderValue> {
+        let target = from.join(location.to_str().ok()?).ok()?;
+        // Two slashes would begin another host's name.
+        self.below(target.as_str()).filter(|path| !path.starts_with("//"))?.parse().ok()
+    }
+}
+
+impl Service for Proxy {
+    fn routes(self: Arc<Self>) -> Router {
+        Router::new().route("/", any(forward)).route("/{*path}", any(forward)).with_state(self)
+    }
+
+    fn register(&self, _: &mut Registry) {}
+
+    fn reload(&self) -> Result<(), ReloadError> {
+        Ok(())
+    }
+}
+
+fn remove_hop_by_hop(headers: &mut HeaderMap) {
+    let lists = headers.get_all(CONNECTION).iter().filter_map(|list| list.to_str().ok());
+    let named: Vec<String> =
+        lists.flat_map(|list| list.split(',')).map(|it| it.trim().into()).collect();
+    for name in named.iter().map(String::as_str).chain(HOP_BY_HOP) {
+        headers.remove(name);
+    }
+}
+
+/// Whether a server that decodes before it resolves would climb out of a folder.
+fn climbs(path: &str) -> bool {
+    let path =
+        path.to_ascii_lowercase().replace("%2e", ".").replace("%2f", "/").replace("%5c", "/");
+    path.split(['/', '\\']).any(|segment| segment.split(';').next() == Some(".."))
+}
+
+async fn forward(State(proxy): State<Arc<Proxy>>, request: Request) -> Result<Response, Refusal> {
+    let (mut head, body) = request.into_parts();
+    let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
+    let url = Url::parse(&format!("{}{target}", proxy.upstream.url())).ok();
+    let url = url.filter(|url| !climbs(head.uri.path()) && proxy.below(url.as_str()).is_some());
+    let url = url.ok_or_else(|| Refusal::bad_request("bad_path", "write the path without .."))?;
+    remove_hop_by_hop(&mut head.headers);
+    for name in NOT_FROM_CLIENTS {
+        head.headers.remove(name);
+    }
+    let mut request =
+        proxy.upstream.client().request(head.method, url.clone()).headers(head.headers);
+    if !body.is_end_stream() {
+        request = request.body(reqwest::Body::wrap_stream(body.into_data_stream()));
+    }
+
+    // The error's URL would put what a subscriber asked for in the log.
+    let sent = async { request.send().await.map_err(reqwest::Error::without_url) };
+    let answer = proxy.upstream.within(std::time::Duration::MAX, sent).await.map_err(|error| {
+        tracing::warn!("{error}");
+        let message = "the service behind the gateway does not answer; try again soon";
+        Refusal::new(StatusCode::BAD_GATEWAY, "bad_gateway", message)
+    })?;
+    let (status, mut headers) = (answer.status(), answer.headers().clone());
+    remove_hop_by_hop(&mut headers);
+    if let Some(location) = headers.get(LOCATION).and_then(|it| proxy.relocate(&url, it)) {
+        headers.insert(LOCATION, location);
+    }
+    let mut response = Response::new(Body::new(reqwest::Body::from(answer)));
+    (*response.status_mut(), *response.headers_mut()) = (status, headers);
+    Ok(response)
+}
