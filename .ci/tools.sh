@@ -20,9 +20,14 @@ if [ -z "${HUSHMILL_WEED:-}" ]; then
     [ -x "$HUSHMILL_WEED" ] ||
         micromamba create --yes --quiet --prefix "$tools/seaweedfs" --channel conda-forge seaweedfs
 fi
+if [ -z "${HUSHMILL_VALKEY:-}" ]; then
+    HUSHMILL_VALKEY=$tools/valkey/bin/valkey-server
+    [ -x "$HUSHMILL_VALKEY" ] ||
+        micromamba create --yes --quiet --prefix "$tools/valkey" --channel conda-forge valkey-server
+fi
 CUDA_PATH=$(kernels/cuda/toolkit)
 PATH=$PATH:$(dirname "$HUSHMILL_PYTHON")
-export HUSHMILL_PYTHON HUSHMILL_WEED CUDA_PATH PATH
+export HUSHMILL_PYTHON HUSHMILL_WEED HUSHMILL_VALKEY CUDA_PATH PATH
 
 # Other people's test vectors are kept outside the project.
 export HUSHMILL_VECTORS=${HUSHMILL_VECTORS:-$(dirname "$PWD")/shared/vectors}

@@ -5,11 +5,13 @@ use std::error::Error;
 use hushmill_batch::auctions::AuctionsError;
 use hushmill_batch::ballots::BallotsError;
 use hushmill_batch::dlog::DlogError;
+use hushmill_batch::pass::PassError;
 use hushmill_batch::pir::PirError;
 use hushmill_batch::run::RunError;
 use hushmill_batch::star::StarJobError;
 use hushmill_cost::CostError;
 use hushmill_engine::EngineError;
+use hushmill_serve::pass::AgentError;
 use hushmill_serve::pir::ClientError;
 use hushmill_serve::remote::RemoteError;
 use hushmill_serve::star::RandomnessError;
@@ -53,6 +55,8 @@ impl FailureKind {
             .or_else(|| error.downcast_ref().map(of_auctions))
             .or_else(|| error.downcast_ref().map(of_cost))
             .or_else(|| error.downcast_ref().map(of_dlog))
+            .or_else(|| error.downcast_ref().map(of_pass))
+            .or_else(|| error.downcast_ref().map(of_pass_agent))
             .or_else(|| error.downcast_ref().map(of_pir))
             .or_else(|| error.downcast_ref().map(of_pir_client))
             .or_else(|| error.downcast_ref().map(of_star))
@@ -104,6 +108,22 @@ fn of_dlog(error: &DlogError) -> FailureKind {
         OtherTable { .. } | OtherFile { .. } | OtherUnfinishedTable { .. } => FailureKind::Conflict,
         FailedTrials { .. } => FailureKind::Device,
         _ => FailureKind::Other,
+    }
+}
+
+fn of_pass(error: &PassError) -> FailureKind {
+    match error {
+        PassError::Run(error) => of_run(error),
+        PassError::OtherRegistration { .. } | PassError::NotCookies { .. } => FailureKind::Conflict,
+        _ => FailureKind::Input,
+    }
+}
+
+fn of_pass_agent(error: &AgentError) -> FailureKind {
+    match error {
+        AgentError::File(error) => of_pass(error),
+        AgentError::NotYet { .. } | AgentError::Ended { .. } => FailureKind::Input,
+        _ => FailureKind::Server,
     }
 }
 

@@ -13,6 +13,7 @@ mod global;
 mod kind;
 mod network;
 mod outcome;
+mod pass;
 mod pir;
 mod shards;
 mod star;
@@ -63,6 +64,9 @@ enum Command {
     /// Run sealed second-price auctions, and audit them without learning the bids.
     #[command(subcommand, after_help = auctions::EXAMPLE)]
     Auctions(Box<auctions::Command>),
+    /// Admit paying subscribers who stay anonymous and cannot share an account.
+    #[command(subcommand, after_help = "Example:\n  hushmill pass keygen --out january")]
+    Pass(Box<pass::Command>),
     Bench(bench::Arguments),
     Cost(Box<cost::Arguments>),
 }
@@ -78,6 +82,7 @@ fn run(command: Command, global: &Global) -> Result<Outcome, Failure> {
         Command::Feldman(command) => command.run(global),
         Command::Star(command) => command.run(global),
         Command::Auctions(command) => command.run(global),
+        Command::Pass(command) => command.run(global),
         Command::Bench(arguments) => arguments.run(global),
         Command::Cost(arguments) => arguments.run(),
     }

@@ -18,6 +18,7 @@ use super::ExpectedScheme;
 use crate::global::Global;
 use crate::network::{Reach, block_on};
 use crate::outcome::{Exit, Failure, Outcome};
+use crate::pass::Subscription;
 
 #[derive(clap::Args)]
 pub(crate) struct Servers {
@@ -51,6 +52,8 @@ pub(crate) struct Arguments {
     hint_cache: Option<PathBuf>,
     #[command(flatten)]
     servers: Servers,
+    #[command(flatten)]
+    subscription: Subscription,
 }
 
 fn pace(text: &str) -> Result<Pace, &'static str> {
@@ -101,13 +104,14 @@ pub(super) fn list(servers: &Servers, global: &Global) -> Result<Outcome, Failur
 }
 
 pub(super) fn get(arguments: &Arguments, global: &Global) -> Result<Outcome, Failure> {
-    let Arguments { name, out, speed, hint_cache, servers } = arguments;
+    let Arguments { name, out, speed, hint_cache, servers, subscription } = arguments;
     let streaming = out == Path::new("-");
     let (file, aside) = if streaming { (take_stdout()?, None) } else { create(out)? };
     let engine = global.cpu_engine()?;
     let receipt = block_on(global, async {
         let hint_cache = hint_cache.clone().or_else(default_hint_cache);
         let session = servers.open().await?.with_hint_cache(hint_cache);
+        let session = session.with_pass(subscription.log_in(servers.reach.options()).await?);
         let generation = session.generation();
         let rows = generation.manifest().object(name).map_or(0, |object| object.parts.len());
         let total = rows as u64 * generation.layout().row_bytes();

@@ -11,6 +11,7 @@ use super::ExpectedScheme;
 use crate::global::Global;
 use crate::network::Listen;
 use crate::outcome::{Exit, Failure, Outcome};
+use crate::pass::Tickets;
 
 #[derive(clap::Args)]
 struct Offer {
@@ -20,6 +21,8 @@ struct Offer {
     /// Who runs this server; the same on all of a node's machines [default: random]
     #[arg(long, value_name = "NAME")]
     operator: Option<String>,
+    #[command(flatten)]
+    tickets: Tickets,
 }
 
 #[derive(clap::Args)]
@@ -101,7 +104,10 @@ pub(super) fn node(arguments: NodeArguments, global: &Global) -> Result<Outcome,
     options.patience = arguments.patience;
     options.connections_per_address = arguments.max_connections_per_address;
     options.player_origin = arguments.player_origin;
-    arguments.listen.serve(|| Ok(Node::start(global.engine()?, options).map_err(failure)?))
+    let tickets = arguments.offer.tickets;
+    arguments
+        .listen
+        .serve(|| tickets.guard(Node::start(global.engine()?, options).map_err(failure)?))
 }
 
 pub(super) fn key_server(arguments: KeyServerArguments) -> Result<Outcome, Failure> {
@@ -112,7 +118,8 @@ pub(super) fn key_server(arguments: KeyServerArguments) -> Result<Outcome, Failu
     options.keys_per_minute = arguments.rate_limit;
     options.player_nodes = arguments.player_nodes;
     options.player_peers = arguments.player_peers;
-    arguments.listen.serve(|| Ok(KeyServer::start(options).map_err(failure)?))
+    let tickets = arguments.offer.tickets;
+    arguments.listen.serve(|| tickets.guard(KeyServer::start(options).map_err(failure)?))
 }
 
 fn failure(error: SetupError) -> Failure {

@@ -6,6 +6,7 @@ mod cost;
 mod dlog;
 mod feldman;
 mod kills;
+mod pass;
 mod peers;
 mod pir;
 mod process;
