@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import COMMAND
-from hushmill import auctions, ballots, dlog, errors, feldman, pir, star
+from hushmill import auctions, ballots, dlog, errors, feldman, pir, star, subscriptions
 from support import counts_of, events_of, rows_of, tally
 
 # The base point, and twice and three times it, from RFC 9496.
@@ -151,6 +151,11 @@ FUNCTIONS = [(f.__name__, f) for f in (hushmill.run, hushmill.demo, hushmill.dev
     for module in (auctions, ballots, dlog, feldman, pir, star)
     for name, function in inspect.getmembers(module, inspect.isfunction)
     if function.__module__ == module.__name__
+]
+FUNCTIONS += [
+    (f"pass {name}", function)
+    for name, function in inspect.getmembers(subscriptions, inspect.isfunction)
+    if function.__module__ == subscriptions.__name__
 ]
 
 
