@@ -14,6 +14,7 @@ mod field_tests;
 mod g1;
 mod gemm;
 mod gf2;
+mod idpf;
 mod msm;
 mod resources;
 mod runtime;

@@ -6,11 +6,19 @@ use crate::feldman::FeldmanKernels;
 use crate::g1::G1Kernels;
 use crate::gemm::GemmKernels;
 use crate::gf2::Gf2Kernels;
+use crate::idpf::IdpfKernels;
 use crate::walks::WalkKernels;
 
 /// Every kernel family, on one device. A job never asks which device that is.
 pub trait Backend:
-    BallotKernels + ChainKernels + FeldmanKernels + G1Kernels + GemmKernels + Gf2Kernels + WalkKernels
+    BallotKernels
+    + ChainKernels
+    + FeldmanKernels
+    + G1Kernels
+    + GemmKernels
+    + Gf2Kernels
+    + IdpfKernels
+    + WalkKernels
 {
 }
 
@@ -21,6 +29,7 @@ impl<T> Backend for T where
         + G1Kernels
         + GemmKernels
         + Gf2Kernels
+        + IdpfKernels
         + WalkKernels
 {
 }

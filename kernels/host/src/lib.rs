@@ -2,7 +2,7 @@
 //!
 //! Each kernel family has a small trait whose calls are fused stages over a whole batch. The
 //! reference, the CPU and CUDA implement it and pass one suite. All arithmetic here takes
-//! variable time, so it is for public data only.
+//! variable time, so it is for public data only, except in [`idpf`].
 
 pub mod ballots;
 pub mod chains;
@@ -11,6 +11,7 @@ pub mod feldman;
 pub mod g1;
 pub mod gemm;
 pub mod gf2;
+pub mod idpf;
 pub mod walks;
 
 mod backend;

@@ -7,5 +7,6 @@ mod feldman;
 mod g1;
 mod gemm;
 mod gf2;
+mod idpf;
 mod memory;
 mod walks;

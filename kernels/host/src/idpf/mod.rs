@@ -1,0 +1,208 @@
+//! One level of Poplar1's incremental distributed point function, over a batch of reports.
+//!
+//! It follows draft-irtf-cfrg-vdaf-18. Each report is a binary tree of seeds, of which only the
+//! nodes at the live prefixes are kept. A call may first *descend* to some children of those nodes,
+//! and then *sketch* some children of the result: with (x, y) as a child's value and r as its
+//! challenge, it gives Σ x·r, Σ x·r² and Σ y·r for each report, and Σ x for each child. A child's
+//! seed is thus computed only if its prefix survives. The values are the leader's; the helper
+//! negates them.
+//!
+//! Seeds and values are secret shares. Unlike in the other families, no branch or address depends
+//! on one, except where the standard rejects a sample, once in 2^32.
+
+mod cpu;
+mod field;
+#[cfg(feature = "suite")]
+mod reference;
+#[cfg(feature = "suite")]
+pub mod suite;
+mod synthetic;
+pub mod xof;
+
+use bytemuck::{Pod, Zeroable};
+#[cfg(feature = "suite")]
+pub use cpu::yardstick::yardstick;
+pub use field::{Element, Field64, Field255};
+pub use synthetic::Synthetic;
+
+use self::xof::Context;
+use crate::KernelError;
+
+/// Reports are stored in tiles of this many, side by side, so that each has a lane of a vector.
+pub const TILE: usize = 8;
+
+/// A bit, 0 or 1, for each report of a tile.
+pub type Bits = [u8; TILE];
+
+/// Sixteen bytes for each report of a tile: the low halves, and then the high ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Blocks([[u64; TILE]; 2]);
+
+impl Blocks {
+    /// One report's bytes.
+    pub fn get(&self, lane: usize) -> [u8; 16] {
+        bytemuck::cast(self.0.each_ref().map(|half| half[lane].to_le_bytes()))
+    }
+
+    /// Replaces one report's bytes.
+    #[inline]
+    pub fn set(&mut self, lane: usize, bytes: [u8; 16]) {
+        let block = u128::from_le_bytes(bytes);
+        (self.0[0][lane], self.0[1][lane]) = (block as u64, (block >> 64) as u64);
+    }
+}
+
+/// The node at one prefix, in each tree of a tile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Node {
+    /// The seeds.
+    pub seed: Blocks,
+    /// Whether each node's children take the correction.
+    pub control: Bits,
+}
+
+/// What one level adds to the children of a node whose control bit is set, for a tile.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Correction {
+    /// For either child's seed.
+    pub seed: Blocks,
+    /// For the left child's control bit, and the right one's.
+    pub control: [Bits; 2],
+}
+
+/// A batch of reports, at one depth.
+#[derive(Clone, Copy)]
+pub struct Trees<'a> {
+    /// The application's context.
+    pub context: &'a Context,
+    /// For each tile. There is at least one.
+    pub nonces: &'a [Blocks],
+    /// Tile after tile, the same number for each.
+    pub nodes: &'a [Node],
+}
+
+/// From nodes to some of their children.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    /// The level's correction, for each tile.
+    pub corrections: &'a [Correction],
+    /// 2i for the left child of node i, and 2i + 1 for the right one. There is at least one.
+    pub children: &'a [u32],
+}
+
+/// The children to sketch.
+#[derive(Clone, Copy)]
+pub struct Question<'a, F> {
+    /// The way to them.
+    pub step: Step<'a>,
+    /// Their level, from 0.
+    pub level: u16,
+    /// Seeds the challenges.
+    pub verify_key: &'a [u8; 32],
+    /// The correction of (x, y), for each report.
+    pub values: &'a [[F; 2]],
+    /// For each tile. The values of a report that is not live are zero.
+    pub live: &'a [Bits],
+}
+
+/// What a call gives.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Evaluation<F> {
+    /// The nodes after the descent. Empty if there was none.
+    pub nodes: Vec<Node>,
+    /// Σ x·r, Σ x·r² and Σ y·r, for each report.
+    pub sketches: Vec<[F; 3]>,
+    /// Σ x, for each child.
+    pub sums: Vec<F>,
+}
+
+impl Trees<'_> {
+    /// The nodes of each tile.
+    pub fn width(&self) -> usize {
+        self.nodes.len() / self.nonces.len()
+    }
+
+    /// Panics unless the parts of a call fit each other.
+    pub fn assert_fits<F>(&self, descent: Option<Step<'_>>, question: Option<&Question<'_, F>>) {
+        let (tiles, mut width) = (self.nonces.len(), self.width());
+        assert_eq!(self.nodes.len(), tiles * width);
+        for step in descent.into_iter().chain(question.map(|question| question.step)) {
+            assert_eq!(step.corrections.len(), tiles);
+            assert!(step.children.iter().max().is_some_and(|&last| last as usize / 2 < width));
+            width = step.children.len();
+        }
+        if let Some(question) = question {
+            assert_eq!((question.live.len(), question.values.len()), (tiles, tiles * TILE));
+        }
+    }
+}
+
+/// A device that can evaluate levels.
+pub trait IdpfKernels: Send + Sync {
+    /// Loads the kernels. A GPU runs its self-test on the first call.
+    fn idpf(&self) -> Result<Box<dyn IdpfDevice>, KernelError>;
+}
+
+/// The kernels, on one device.
+pub trait IdpfDevice: Send + Sync {
+    /// Makes one thread's scratch space and, on a GPU, its stream. Call it on that thread.
+    fn worker(&self) -> Result<Box<dyn IdpfWorker>, KernelError>;
+}
+
+/// Evaluates one batch after another.
+pub trait IdpfWorker {
+    /// The nodes after a step to an inner level.
+    fn descend(&mut self, trees: Trees<'_>, step: Step<'_>) -> Result<Vec<Node>, KernelError>;
+
+    /// Descends, if asked to, and sketches an inner level.
+    fn inner(
+        &mut self,
+        trees: Trees<'_>,
+        descent: Option<Step<'_>>,
+        question: &Question<'_, Field64>,
+    ) -> Result<Evaluation<Field64>, KernelError>;
+
+    /// Descends, if asked to, and sketches the last level.
+    fn leaves(
+        &mut self,
+        trees: Trees<'_>,
+        descent: Option<Step<'_>>,
+        question: &Question<'_, Field255>,
+    ) -> Result<Evaluation<Field255>, KernelError>;
+}
+
+/// Chooses a worker's call by the level's field.
+pub trait LevelField: Element {
+    /// [`IdpfWorker::inner`] or [`IdpfWorker::leaves`].
+    fn evaluate(
+        worker: &mut dyn IdpfWorker,
+        trees: Trees<'_>,
+        descent: Option<Step<'_>>,
+        question: &Question<'_, Self>,
+    ) -> Result<Evaluation<Self>, KernelError>;
+}
+
+impl LevelField for Field64 {
+    fn evaluate(
+        worker: &mut dyn IdpfWorker,
+        trees: Trees<'_>,
+        descent: Option<Step<'_>>,
+        question: &Question<'_, Self>,
+    ) -> Result<Evaluation<Self>, KernelError> {
+        worker.inner(trees, descent, question)
+    }
+}
+
+impl LevelField for Field255 {
+    fn evaluate(
+        worker: &mut dyn IdpfWorker,
+        trees: Trees<'_>,
+        descent: Option<Step<'_>>,
+        question: &Question<'_, Self>,
+    ) -> Result<Evaluation<Self>, KernelError> {
+        worker.leaves(trees, descent, question)
+    }
+}
