@@ -8,6 +8,8 @@ pub mod oprf;
 #[cfg(feature = "blst")]
 pub mod pass;
 pub mod pir;
+#[cfg(feature = "prio")]
+pub mod poplar;
 pub mod star;
 
 mod parallel;

@@ -9,4 +9,6 @@ mod oprf;
 #[cfg(feature = "blst")]
 mod pass;
 mod pir;
+#[cfg(feature = "prio")]
+mod poplar;
 mod star;

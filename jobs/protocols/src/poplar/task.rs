@@ -1,0 +1,267 @@
+//! What clients and aggregators agree on, and the secret that the aggregators share.
+
+use std::fmt;
+
+use hushmill_kernels::idpf::xof::Context;
+use rand::CryptoRng;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use zeroize::{Zeroize, Zeroizing};
+
+/// The longest string. A share then has 197 kB.
+pub const MAX_BITS: usize = 4096;
+
+/// The longest context.
+pub const MAX_CONTEXT_BYTES: usize = Context::MAX_BYTES;
+
+const VERSION: u64 = 1;
+const TASK_FORMAT: &str = "hushmill poplar task";
+const KEY_FORMAT: &str = "hushmill poplar key";
+
+/// Why a task or a key was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum TaskError {
+    #[error("bits must be from 1 to {MAX_BITS}")]
+    Bits,
+    #[error("the threshold and the minimum of reports must each be at least 1")]
+    Zero,
+    #[error("the context must have at most {MAX_CONTEXT_BYTES} bytes")]
+    Context,
+    #[error("it is not a {format} file as `poplar keygen` writes one")]
+    Unreadable { format: &'static str },
+    #[error("it is saved as UTF-16; save it as UTF-8")]
+    Utf16,
+    #[error("it has format version {found}, newer than this hushmill reads; upgrade it")]
+    NewerVersion { found: u64 },
+}
+
+/// One of the two aggregators.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// Aggregator 0, which asks, and gets the result.
+    Leader,
+    /// Aggregator 1, which answers.
+    Helper,
+}
+
+impl Role {
+    /// Both, in the standard's order.
+    pub const BOTH: [Self; 2] = [Self::Leader, Self::Helper];
+
+    /// `leader` or `helper`.
+    pub fn name(self) -> &'static str {
+        ["leader", "helper"][self as usize]
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}
+
+/// The contents of `task.pub`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Task {
+    bits: usize,
+    threshold: u64,
+    min_reports: u64,
+    context: Context,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Terms {
+    bits: usize,
+    threshold: u64,
+    min_reports: u64,
+    #[serde(with = "hex")]
+    context: Vec<u8>,
+}
+
+impl Terms {
+    fn task(self) -> Result<Task, TaskError> {
+        Task::new(self.bits, self.threshold, self.min_reports, &self.context)
+    }
+}
+
+impl Task {
+    /// `context` is the standard's `ctx`. No other task should have the same.
+    pub fn new(
+        bits: usize,
+        threshold: u64,
+        min_reports: u64,
+        context: &[u8],
+    ) -> Result<Self, TaskError> {
+        if !(1..=MAX_BITS).contains(&bits) {
+            return Err(TaskError::Bits);
+        }
+        if threshold == 0 || min_reports == 0 {
+            return Err(TaskError::Zero);
+        }
+        let context = Context::new(context).ok_or(TaskError::Context)?;
+        Ok(Self { bits, threshold, min_reports, context })
+    }
+
+    /// A context that no other task has.
+    pub fn random_context() -> String {
+        format!("hushmill {:032x}", rand::random::<u128>())
+    }
+
+    /// The length of every string, and so the number of levels.
+    pub fn bits(&self) -> usize {
+        self.bits
+    }
+
+    /// The count at which a prefix is kept.
+    pub fn threshold(&self) -> u64 {
+        self.threshold
+    }
+
+    /// The fewest valid reports that are ever added up.
+    pub fn min_reports(&self) -> u64 {
+        self.min_reports
+    }
+
+    /// The standard's `ctx`.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Names all that a report depends on.
+    pub fn id(&self) -> [u8; 16] {
+        let mut hasher = blake3::Hasher::new_derive_key("hushmill poplar v1 task");
+        hasher.update(&(self.bits as u64).to_le_bytes()).update(self.context.as_bytes());
+        short(hasher.finalize())
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote.
+    pub fn from_bytes(json: &[u8]) -> Result<Self, TaskError> {
+        decode::<Terms>(TASK_FORMAT, json)?.task()
+    }
+
+    /// The file's contents.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        encode(TASK_FORMAT, &self.terms())
+    }
+
+    fn terms(&self) -> Terms {
+        let Self { bits, threshold, min_reports, .. } = *self;
+        Terms { bits, threshold, min_reports, context: self.context.as_bytes().to_vec() }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Secret(#[serde(with = "hex")] [u8; 32]);
+
+impl Drop for Secret {
+    fn drop(&mut self) {
+        self.0.zeroize();
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct KeyFields {
+    role: Role,
+    task: Terms,
+    secret: Secret,
+}
+
+/// The contents of `leader.key` or `helper.key`. Both have the same secret, which opens no share.
+#[derive(Clone)]
+pub struct AggregatorKey {
+    role: Role,
+    task: Task,
+    secret: Secret,
+}
+
+impl AggregatorKey {
+    /// The leader's key and the helper's.
+    pub fn generate(task: &Task, rng: &mut impl CryptoRng) -> [Self; 2] {
+        let mut secret = Secret([0; 32]);
+        rng.fill_bytes(&mut secret.0);
+        Role::BOTH.map(|role| Self { role, task: task.clone(), secret: secret.clone() })
+    }
+
+    /// Whose it is.
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    /// Its task.
+    pub fn task(&self) -> &Task {
+        &self.task
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote.
+    pub fn from_bytes(json: &[u8]) -> Result<Self, TaskError> {
+        let KeyFields { role, task, secret } = decode(KEY_FORMAT, json)?;
+        Ok(Self { role, task: task.task()?, secret })
+    }
+
+    /// The file's contents.
+    pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
+        let (role, task, secret) = (self.role, self.task.terms(), self.secret.clone());
+        Zeroizing::new(encode(KEY_FORMAT, &KeyFields { role, task, secret }))
+    }
+
+    /// A keyed hash of `parts`, whose lengths the purpose fixes. It covers the whole task, so
+    /// aggregators that differ in any term agree on nothing.
+    pub fn derive(&self, purpose: &str, parts: &[&[u8]]) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new_keyed(&self.secret.0);
+        hasher.update(&self.task.id()).update(&self.task.threshold.to_le_bytes());
+        hasher.update(&self.task.min_reports.to_le_bytes());
+        hasher.update(purpose.as_bytes()).update(&[0]);
+        for part in parts {
+            hasher.update(part);
+        }
+        hasher.finalize()
+    }
+
+    /// The standard's `verify_key`, for one batch. It is of use only to a client that has yet to
+    /// report to that batch, which by then is closed. So unlike the secret it may go to a GPU.
+    pub fn verify_key(&self, batch: &[u8; 16]) -> Zeroizing<[u8; 32]> {
+        Zeroizing::new(self.derive("verify key", &[batch]).into())
+    }
+}
+
+pub(super) fn short(hash: blake3::Hash) -> [u8; 16] {
+    std::array::from_fn(|i| hash.as_bytes()[i])
+}
+
+fn encode(format: &'static str, fields: &impl Serialize) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Envelope<'a, T> {
+        format: &'static str,
+        version: u64,
+        #[serde(flatten)]
+        fields: &'a T,
+    }
+    // With room for everything the vector never moves, so it leaves no copy behind.
+    let mut json = Vec::with_capacity(1024);
+    serde_json::to_writer_pretty(&mut json, &Envelope { format, version: VERSION, fields })
+        .expect("the fields are plain data");
+    json.push(b'\n');
+    json
+}
+
+fn decode<T: DeserializeOwned>(format: &'static str, json: &[u8]) -> Result<T, TaskError> {
+    #[derive(Deserialize)]
+    struct Envelope {
+        format: String,
+        version: u64,
+    }
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..] = json {
+        return Err(TaskError::Utf16);
+    }
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+    // The parser's own message could quote the secret.
+    let unreadable = TaskError::Unreadable { format };
+    match serde_json::from_slice::<Envelope>(json).ok().filter(|it| it.format == format) {
+        Some(Envelope { version: VERSION, .. }) => serde_json::from_slice(json).or(Err(unreadable)),
+        Some(Envelope { version: found @ 2.., .. }) => Err(TaskError::NewerVersion { found }),
+        _ => Err(unreadable),
+    }
+}
