@@ -82,14 +82,14 @@ pub(crate) struct Aside {
 }
 
 impl Aside {
-    pub(super) fn create(target: &Path) -> io::Result<Self> {
+    pub(super) fn create(target: &Path, mode: u32) -> io::Result<Self> {
         if target.is_dir() {
             return Err(io::ErrorKind::IsADirectory.into());
         }
         create_folders(parent(target))?;
         let (file, path) = tempfile::Builder::new()
             .prefix(ASIDE_PREFIX)
-            .permissions(Permissions::from_mode(0o666))
+            .permissions(Permissions::from_mode(mode))
             .tempfile_in(parent(target))?
             .into_parts();
         Ok(Self { file: BufWriter::with_capacity(64 << 10, file), path, target: target.into() })

@@ -66,9 +66,16 @@ pub(crate) enum Sink {
 }
 
 impl Sink {
+    /// Whatever the umask allows.
+    pub(crate) const USUAL_MODE: u32 = 0o666;
+
     pub(crate) fn create(location: &Location) -> Result<Self> {
+        Self::with_mode(location, Self::USUAL_MODE)
+    }
+
+    pub(crate) fn with_mode(location: &Location, mode: u32) -> Result<Self> {
         Ok(match &location.0 {
-            Place::Local(path) => Self::Local(local::Aside::create(path)?),
+            Place::Local(path) => Self::Local(local::Aside::create(path, mode)?),
             Place::S3(object) => Self::S3(s3::Upload::new(object)?),
             Place::Memory(_) => return Err(not_a_file()),
         })

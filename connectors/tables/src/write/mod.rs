@@ -41,7 +41,7 @@ fn failed(error: impl Error + 'static) -> Cause {
 }
 
 impl Encoder {
-    fn create(location: &Location, schema: &SchemaRef) -> Result<Self> {
+    fn create(location: &Location, schema: &SchemaRef, mode: u32) -> Result<Self> {
         if let Some(field) = schema.fields().iter().find(|field| !is_portable(field.data_type())) {
             let (column, found) = (field.name().clone(), field.data_type().to_string());
             return Err(Cause::UnwritableType { column, found });
@@ -49,19 +49,19 @@ impl Encoder {
         if let Place::Memory(table) = &location.0 {
             return Ok(Self::Memory(table.clone(), schema.clone(), Vec::new()));
         }
+        let sink = || Sink::with_mode(location, mode);
         let name = location.to_string().to_ascii_lowercase();
         Ok(match name.rsplit_once('.').map(|(_, extension)| extension) {
             Some("parquet") => {
                 let properties = Some(parquet_properties(schema)?);
-                let writer =
-                    ArrowWriter::try_new(Sink::create(location)?, schema.clone(), properties);
+                let writer = ArrowWriter::try_new(sink()?, schema.clone(), properties);
                 Self::Parquet(Box::new(writer.map_err(failed)?))
             }
             Some("arrow" | "feather" | "ipc") => {
-                let writer = FileWriter::try_new(Sink::create(location)?, schema);
+                let writer = FileWriter::try_new(sink()?, schema);
                 Self::Ipc(Box::new(writer.map_err(failed)?))
             }
-            Some("csv") => Self::Csv(CsvWriter::new(Sink::create(location)?, schema)?),
+            Some("csv") => Self::Csv(CsvWriter::new(sink()?, schema)?),
             _ => return Err(Cause::UnknownExtension),
         })
     }
@@ -173,7 +173,17 @@ pub struct TableWriter {
 impl TableWriter {
     /// The extension chooses the format: `.parquet`, `.arrow`, `.feather`, `.ipc` or `.csv`.
     pub fn create(location: &Location, schema: SchemaRef) -> Result<Self, TableError> {
-        let encoder = Encoder::create(location, &schema).map_err(|cause| cause.at(location))?;
+        Self::with_mode(location, schema, Sink::USUAL_MODE)
+    }
+
+    /// The same, but on disk only the file's owner can read it, from its first byte on.
+    pub fn create_secret(location: &Location, schema: SchemaRef) -> Result<Self, TableError> {
+        Self::with_mode(location, schema, 0o600)
+    }
+
+    fn with_mode(location: &Location, schema: SchemaRef, mode: u32) -> Result<Self, TableError> {
+        let encoder =
+            Encoder::create(location, &schema, mode).map_err(|cause| cause.at(location))?;
         Ok(Self { location: location.clone(), schema, encoder: Some(encoder) })
     }
 
