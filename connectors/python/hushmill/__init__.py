@@ -4,7 +4,7 @@ Each function is the `hushmill` command of the same name, and each keyword its o
 left at None has the command's default, which `hushmill COMMAND --help` shows.
 """
 
-from . import auctions, ballots, dlog, errors, feldman, pir, star, subscriptions
+from . import auctions, ballots, dlog, errors, feldman, pir, poplar, star, subscriptions
 from ._native import VERSION
 from ._night import demo, devices, run
 from ._types import ArrowStream, ClientOptions, Options, Run, Summary, Table
@@ -28,6 +28,7 @@ __all__ = [
     "errors",
     "feldman",
     "pir",
+    "poplar",
     "run",
     "star",
     "subscriptions",

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from conftest import COMMAND
-from hushmill import auctions, ballots, dlog, errors, feldman, pir, star, subscriptions
+from hushmill import auctions, ballots, dlog, errors, feldman, pir, poplar, star, subscriptions
 from support import counts_of, events_of, rows_of, tally
 
 # The base point, and twice and three times it, from RFC 9496.
@@ -67,6 +67,16 @@ def test_star_reveals_only_the_common_value(star_reports):
     run = star.aggregate(star_reports(values), threshold=3, epoch="e", out="run")
     assert rows_of(run.values, "value", "count", "aux") == [(b"common", 3, [b"a", b"b", b"c"])]
     assert (run.summary["held"], rows_of(run.retracted, "row")) == (2, [])
+
+
+def test_poplar_counts_the_common_value_with_a_helper(serve):
+    keys = poplar.keygen(bits=48, threshold=3, min_reports=5, out="keys")
+    values = pa.table({"value": ["common"] * 3 + ["rare"] * 2})
+    shares = poplar.shard(values, task=keys["task_file"], out="shares")
+    url = serve(f"poplar helper {shares['helper']} --key keys/helper.key --state state")
+    run = poplar.aggregate(shares["leader"], key=keys["leader_key"], helper=url, out="run")
+    assert rows_of(run.values, "value", "count") == [(b"common", 3)]
+    assert run.summary["verdicts"] == {"accepted": 5}
 
 
 def test_an_object_is_fetched_from_two_nodes_and_a_key_server(serve):
@@ -148,7 +158,7 @@ def test_each_failure_has_its_own_exception():
 
 FUNCTIONS = [(f.__name__, f) for f in (hushmill.run, hushmill.demo, hushmill.devices)] + [
     (f"{module.__name__.removeprefix('hushmill.')} {name.removesuffix('_objects')}", function)
-    for module in (auctions, ballots, dlog, feldman, pir, star)
+    for module in (auctions, ballots, dlog, feldman, pir, poplar, star)
     for name, function in inspect.getmembers(module, inspect.isfunction)
     if function.__module__ == module.__name__
 ]

@@ -6,5 +6,6 @@ pub mod dlog;
 pub mod feldman;
 pub mod pass;
 pub mod pir;
+pub mod poplar;
 pub mod run;
 pub mod star;

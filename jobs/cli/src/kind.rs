@@ -7,6 +7,7 @@ use hushmill_batch::ballots::BallotsError;
 use hushmill_batch::dlog::DlogError;
 use hushmill_batch::pass::PassError;
 use hushmill_batch::pir::PirError;
+use hushmill_batch::poplar::PoplarJobError;
 use hushmill_batch::run::RunError;
 use hushmill_batch::star::StarJobError;
 use hushmill_cost::CostError;
@@ -59,6 +60,7 @@ impl FailureKind {
             .or_else(|| error.downcast_ref().map(of_pass_agent))
             .or_else(|| error.downcast_ref().map(of_pir))
             .or_else(|| error.downcast_ref().map(of_pir_client))
+            .or_else(|| error.downcast_ref().map(of_poplar))
             .or_else(|| error.downcast_ref().map(of_star))
             .or_else(|| error.is::<RemoteError>().then_some(Self::Server))
             .or_else(|| error.is::<RandomnessError>().then_some(Self::Server))
@@ -141,6 +143,16 @@ fn of_pir_client(error: &ClientError) -> FailureKind {
         ClientError::Spool(_) | ClientError::Output(_) => FailureKind::Storage,
         ClientError::HintStorage(_) => FailureKind::Storage,
         _ => FailureKind::Server,
+    }
+}
+
+fn of_poplar(error: &PoplarJobError) -> FailureKind {
+    use PoplarJobError::*;
+    match error {
+        Run(error) => of_run(error),
+        Refused(_) | HelperDown(_) | HelperRefused(_) => FailureKind::Server,
+        UnderWay => FailureKind::Busy,
+        _ => FailureKind::Input,
     }
 }
 

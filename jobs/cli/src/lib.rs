@@ -15,6 +15,7 @@ mod network;
 mod outcome;
 mod pass;
 mod pir;
+mod poplar;
 mod shards;
 mod star;
 
@@ -67,6 +68,12 @@ enum Command {
     /// Admit paying subscribers who stay anonymous and cannot share an account.
     #[command(subcommand, after_help = "Example:\n  hushmill pass keygen --out january")]
     Pass(Box<pass::Command>),
+    /// Find the strings that many clients hold, with two aggregators that see none.
+    #[command(
+        subcommand,
+        after_help = "Example:\n  hushmill poplar keygen --bits 256 --threshold 50 --out keys"
+    )]
+    Poplar(Box<poplar::Command>),
     Bench(bench::Arguments),
     Cost(Box<cost::Arguments>),
 }
@@ -83,6 +90,7 @@ fn run(command: Command, global: &Global) -> Result<Outcome, Failure> {
         Command::Star(command) => command.run(global),
         Command::Auctions(command) => command.run(global),
         Command::Pass(command) => command.run(global),
+        Command::Poplar(command) => command.run(global),
         Command::Bench(arguments) => arguments.run(global),
         Command::Cost(arguments) => arguments.run(),
     }

@@ -1,13 +1,16 @@
 //! The options of every server, and of every command that talks to one.
 
+use std::io;
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hushmill_engine::EngineError;
 use hushmill_serve::remote;
 use hushmill_serve::server::{self, Service, TlsFiles};
+use tokio::runtime::Runtime;
 
 use crate::global::Global;
 use crate::outcome::{Failure, Outcome};
@@ -90,17 +93,27 @@ pub(crate) fn block_on<T>(
     global: &Global,
     client: impl Future<Output = Result<T, Failure>>,
 ) -> Result<T, Failure> {
+    client_runtime()?.block_on(until_cancelled(global, client))?
+}
+
+/// A runtime without threads of its own, for a client whose notices go to stderr.
+pub(crate) fn client_runtime() -> io::Result<Runtime> {
     let notices = tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false);
     let _ = notices.without_time().with_level(false).try_init();
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let mut client = std::pin::pin!(client);
-        loop {
-            global.cancel.check()?;
-            if let Ok(outcome) = tokio::time::timeout(CANCEL_POLL, &mut client).await {
-                return outcome;
-            }
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
+
+pub(crate) async fn until_cancelled<T>(
+    global: &Global,
+    client: impl Future<Output = T>,
+) -> Result<T, EngineError> {
+    let mut client = std::pin::pin!(client);
+    loop {
+        global.cancel.check()?;
+        if let Ok(outcome) = tokio::time::timeout(CANCEL_POLL, &mut client).await {
+            return Ok(outcome);
         }
-    })
+    }
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {

@@ -5,6 +5,7 @@
 
 pub mod pass;
 pub mod pir;
+pub mod poplar;
 pub mod remote;
 pub mod server;
 pub mod star;

@@ -9,6 +9,7 @@ mod kills;
 mod pass;
 mod peers;
 mod pir;
+mod poplar;
 mod process;
 #[path = "../../../../connectors/tables/tests/tables/s3_server.rs"]
 mod s3_server;

@@ -1,0 +1,49 @@
+//! How an aggregator divides `--memory`.
+
+use hushmill_engine::{Engine, EngineError};
+
+/// Reports are counted in 32 bits, and so is the length of the note that lists them.
+pub(super) const MAX_ROWS: usize = 100_000_000;
+
+/// What never goes to disk: a row's place in the index, and at the last level its sketch and the
+/// messages that carry it.
+const ROW_BYTES: u64 = 768;
+
+const LEAST_SPARE_BYTES: u64 = 16 << 20;
+
+/// The memory that the rows' own bookkeeping leaves.
+#[derive(Clone, Copy)]
+pub(super) struct Budget(usize);
+
+impl Budget {
+    pub(super) fn new(engine: &Engine, rows: usize) -> Result<Self, EngineError> {
+        let fixed = ROW_BYTES * rows as u64;
+        engine.require_memory("a Poplar batch of this many rows", fixed + LEAST_SPARE_BYTES)?;
+        Ok(Self((engine.memory() - fixed) as usize))
+    }
+
+    /// A reader's pages. Reading and evaluating take turns.
+    pub(super) fn reader_bytes(self) -> usize {
+        self.0 / 2
+    }
+
+    /// The rows that are read, or unpacked, at once. Unpacking holds about six times this.
+    pub(super) fn batch_bytes(self) -> usize {
+        (self.0 / 32).min(4 << 20)
+    }
+
+    /// The shares that are held.
+    pub(super) fn share_bytes(self) -> usize {
+        self.0 / 4
+    }
+
+    /// The nodes that are held, for each of two levels.
+    pub(super) fn node_bytes(self) -> usize {
+        self.0 / 5
+    }
+
+    /// All units in flight.
+    pub(super) fn unit_bytes(self) -> usize {
+        self.0 / 5
+    }
+}

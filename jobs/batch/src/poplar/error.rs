@@ -1,0 +1,41 @@
+//! Why a Poplar command cannot go on.
+
+use hushmill_protocols::poplar::{Refusal, Role, TaskError};
+
+use super::budget::MAX_ROWS;
+use crate::run::{RunError, impl_from_run_errors};
+
+/// A broken run. A bad report is never one: it gets a verdict.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum PoplarJobError {
+    #[error(transparent)]
+    Run(#[from] RunError),
+    /// This aggregator will not go on with the other.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("cannot use {file}: {cause}")]
+    KeyFile { file: String, cause: TaskError },
+    #[error("{file} is the other aggregator's key; this command needs {needed}.key")]
+    OtherRole { file: String, needed: Role },
+    #[error("row {row} of {file} cannot be reported: {problem}")]
+    BadRow { file: String, row: u64, problem: String },
+    #[error("a batch has at most {MAX_ROWS} rows; split the input")]
+    TooManyRows,
+    #[error(
+        "none of the {rows} rows is a share of this task for the {role} (the first: {first}); \
+         check INPUT and --key"
+    )]
+    NoShares { rows: usize, role: Role, first: &'static str },
+    #[error("{file} has changed since the batch began; restore it, and run again")]
+    InputChanged { file: String },
+    #[error("a batch is under way, and new input would strand it; reload once it has ended")]
+    UnderWay,
+    #[error("the helper is down: {0}; once it is back, run the same command again to resume")]
+    HelperDown(String),
+    #[error("cannot go on with the helper: {0}")]
+    HelperRefused(String),
+}
+
+impl_from_run_errors!(PoplarJobError);

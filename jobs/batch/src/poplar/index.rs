@@ -1,0 +1,100 @@
+//! The first reading of an aggregator's input, which keeps only what identifies each report.
+
+use std::ops::Range;
+
+use hushmill_engine::Engine;
+use hushmill_protocols::poplar::message::Offer;
+use hushmill_protocols::poplar::{AggregatorKey, Verdict};
+use hushmill_tables::{Batch, Inputs};
+use rayon::prelude::*;
+
+use super::PoplarJobError;
+use super::budget::{Budget, MAX_ROWS};
+use super::rows::ShareReader;
+
+/// A well-formed row. Rows are numbered through all files.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    offer: Offer,
+    row: u32,
+    input_digest: [u8; 16],
+}
+
+pub(super) struct Index {
+    pub(super) inputs: Inputs,
+    /// The rows of each file.
+    pub(super) spans: Vec<Range<u32>>,
+    /// For each row: its own fault, or else [`Verdict::Accepted`].
+    pub(super) verdicts: Vec<Verdict>,
+    /// Each different report, sorted.
+    pub(super) offers: Vec<Offer>,
+    /// The first row of each of those.
+    pub(super) rows: Vec<u32>,
+    /// Each later row of one, and the first.
+    pub(super) copies: Vec<(u32, u32)>,
+    /// The nonces of the faulty rows, sorted.
+    pub(super) broken: Vec<[u8; 16]>,
+    /// Names the key and the shares, whatever their order and their files.
+    pub(super) owner: [u8; 32],
+}
+
+impl Index {
+    pub(super) fn read(
+        engine: &Engine,
+        key: &AggregatorKey,
+        inputs: Inputs,
+    ) -> Result<Self, PoplarJobError> {
+        let (reader, progress) = (ShareReader::new(key), engine.progress("reading", "rows", None));
+        let options = reader.options(Budget::new(engine, 0)?);
+        let (mut spans, mut verdicts) = (Vec::new(), Vec::new());
+        let (mut entries, mut broken) = (Vec::new(), Vec::new());
+        for file in inputs.files() {
+            let start = verdicts.len() as u32;
+            for batch in file.read(&options)? {
+                engine.check_cancelled()?;
+                let (batch, first) = (batch?, verdicts.len());
+                if first + batch.len() > MAX_ROWS {
+                    return Err(PoplarJobError::TooManyRows);
+                }
+                Budget::new(engine, first + batch.len())?;
+                let found = engine.install(|| entries_of(&reader, &batch, first as u32));
+                for (i, entry) in found.into_iter().enumerate() {
+                    verdicts.push(entry.err().unwrap_or(Verdict::Accepted));
+                    match entry {
+                        Ok(entry) => entries.push(entry),
+                        Err(_) => broken.extend(ShareReader::nonce(&batch, i)),
+                    }
+                }
+                progress.advance(batch.len() as u64);
+            }
+            spans.push(start..verdicts.len() as u32);
+        }
+        if let (true, Some(verdict)) = (entries.is_empty(), verdicts.first()) {
+            let first = verdict.describe().1.unwrap_or_default();
+            return Err(PoplarJobError::NoShares { rows: verdicts.len(), role: key.role(), first });
+        }
+
+        broken.sort_unstable();
+        engine.install(|| entries.par_sort_unstable());
+        let (mut offers, mut rows, mut copies) = (Vec::new(), Vec::new(), Vec::new());
+        let mut shares = blake3::Hasher::new();
+        for same in entries.chunk_by(|a, b| a.offer == b.offer) {
+            let Entry { offer, row, input_digest } = same[0];
+            shares.update(bytemuck::bytes_of(&offer)).update(&input_digest);
+            offers.push(offer);
+            rows.push(row);
+            copies.extend(same[1..].iter().map(|copy| (copy.row, row)));
+        }
+        let owner = key.derive("shares", &[&[key.role() as u8], shares.finalize().as_bytes()]);
+        Ok(Self { inputs, spans, verdicts, offers, rows, copies, broken, owner: owner.into() })
+    }
+}
+
+fn entries_of(reader: &ShareReader, batch: &Batch, first: u32) -> Vec<Result<Entry, Verdict>> {
+    let entry = |i| {
+        let share = reader.share(batch, i)?;
+        let offer = Offer { nonce: share.nonce(), digest: share.public_digest() };
+        Ok(Entry { offer, row: first + i as u32, input_digest: share.input_digest() })
+    };
+    (0..batch.len()).into_par_iter().map(entry).collect()
+}

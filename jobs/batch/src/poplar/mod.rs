@@ -1,0 +1,27 @@
+//! Poplar's commands: keys, the client over a table, and both aggregators.
+//!
+//! The two share an `aggregator`: an `index` of its rows, a `history` of what it has been told, and
+//! a `forest` of its reports' trees. `leader` asks and `helper` answers, over any transport.
+
+mod aggregator;
+mod budget;
+mod error;
+mod forest;
+mod helper;
+mod history;
+mod index;
+mod keys;
+mod leader;
+mod level;
+mod results;
+mod rows;
+mod shard;
+mod shares;
+mod shelf;
+
+pub use error::PoplarJobError;
+pub use helper::{Helper, HelperOptions};
+pub use keys::{KeygenSummary, keygen, read_key, read_task};
+pub use leader::{AggregateDetails, AggregateOptions, aggregate};
+pub use rows::ShareWriter;
+pub use shard::{ShardOptions, ShardSummary, shard};

@@ -1,0 +1,80 @@
+//! `hushmill poplar keygen` and `shard`.
+
+use std::path::PathBuf;
+
+use hushmill_batch::poplar::{ShardOptions, keygen, read_task, shard};
+use hushmill_protocols::poplar::Task;
+use hushmill_tables::Location;
+
+use crate::global::Global;
+use crate::outcome::{Exit, Failure, Outcome};
+
+/// Make a task for the clients, and a key for each aggregator
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hushmill poplar keygen --bits 256 --threshold 50 --out keys")]
+pub(crate) struct KeygenArguments {
+    /// The length of every string, from 1 to 4096; shorter values are padded with zeros
+    #[arg(long, value_name = "B")]
+    bits: usize,
+    /// The number of reports that reveal a value
+    #[arg(long, value_name = "T")]
+    threshold: u64,
+    /// The fewest valid reports that are ever added up
+    #[arg(long, value_name = "N", default_value = "100")]
+    min_reports: u64,
+    /// The standard's ctx, for clients that have a fixed one [default: a random one]
+    #[arg(long, value_name = "TEXT")]
+    context: Option<String>,
+    /// The folder for task.pub, leader.key and helper.key
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+impl KeygenArguments {
+    pub(super) fn run(self) -> Result<Outcome, Failure> {
+        let context = self.context.unwrap_or_else(Task::random_context);
+        let task = Task::new(self.bits, self.threshold, self.min_reports, context.as_bytes());
+        let made = keygen(&task.map_err(|error| Failure::new(Exit::Usage, error))?, &self.out)?;
+        let text = format!(
+            "clients get {}\nthe leader keeps {}\nthe helper keeps {}",
+            made.task_file.display(),
+            made.leader_key.display(),
+            made.helper_key.display(),
+        );
+        Ok(Outcome::new(text, &made))
+    }
+}
+
+/// Split each row's value into a share for each aggregator, as a client does
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  hushmill poplar shard values.csv --task keys/task.pub --out shares"
+)]
+pub(crate) struct ShardArguments {
+    /// Tables of value: files, folders, globs or s3:// prefixes
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<String>,
+    /// task.pub
+    #[arg(long, value_name = "FILE", value_parser = Location::parse)]
+    task: Location,
+    /// Read text in the input as bytes spelled in hex
+    #[arg(long)]
+    hex: bool,
+    /// The folder for leader.parquet and helper.parquet
+    #[arg(long, value_name = "DIR", value_parser = Location::parse)]
+    out: Location,
+}
+
+impl ShardArguments {
+    pub(super) fn run(self, global: &Global) -> Result<Outcome, Failure> {
+        let mut options = ShardOptions::new(self.inputs, read_task(&self.task)?, self.out);
+        options.hex = self.hex;
+        let made = shard(&global.cpu_engine()?, &options)?;
+        let text = format!(
+            "made {} reports in {:.1} s\nthe leader gets {}\nthe helper gets {}\n\
+             whoever has both can read every value",
+            made.rows, made.seconds, made.leader, made.helper,
+        );
+        Ok(Outcome::new(text, &made))
+    }
+}
