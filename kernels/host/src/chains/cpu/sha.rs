@@ -1,6 +1,6 @@
 //! Chains on the SHA extensions.
 //!
-//! Each `sha256rnds2` waits for the last, and one chain leaves the unit idle half of the time, so
+//! Each `sha256rnds2` waits for the last, and one chain leaves the unit mostly idle, so
 //! the rounds of several chains are interleaved. No AVX may be enabled here: these instructions
 //! have no VEX form, and on some processors mixing the two costs many times the work.
 
@@ -12,7 +12,7 @@ use super::constants::{INITIAL, PADDING, ROUND_CONSTANTS};
 use super::lanes::{self, Words, unrolled};
 use crate::chains::Link;
 
-/// On Zen 3, two reach 88% of the unit's rate and three all of it. More only spill registers.
+/// On Zen 3, two chains run at 2.0 times the rate of one, and three or four at 2.3 times.
 const LANES: usize = 3;
 
 #[target_feature(enable = "sha,sse4.1")]
