@@ -8,6 +8,7 @@ use hushmill_kernels::Cpu;
 use hushmill_kernels::chains::{ChainHasher, Link};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
+use sha2::block_api::compress256;
 use sha2::{Digest, Sha256};
 
 use crate::cores::pin_to;
@@ -27,8 +28,36 @@ fn serial_chain(start: Link, steps: u32) -> Link {
     (0..steps).fold(start, |link, _| Sha256::digest(link).into())
 }
 
-fn peer(hashes: u32) -> Runner<'static> {
-    Runner::new("sha2, one chain", hashes.into(), move || serial_chain(black_box([0; 32]), hashes))
+/// The fastest way to use the crate: one block that is padded once, and no hasher around it.
+fn bare_chain(start: Link, steps: u32) -> Link {
+    const INITIAL: [u32; 8] = [
+        0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab,
+        0x5be0cd19,
+    ];
+    let mut block = [[0; 64]];
+    block[0][..32].copy_from_slice(&start);
+    (block[0][32], block[0][62]) = (0x80, 1);
+    for _ in 0..steps {
+        let mut state = INITIAL;
+        compress256(&mut state, &block);
+        for (bytes, word) in block[0].as_chunks_mut().0.iter_mut().zip(state) {
+            *bytes = word.to_be_bytes();
+        }
+    }
+    std::array::from_fn(|byte| block[0][byte])
+}
+
+fn peers(hashes: u32) -> Result<Vec<Runner<'static>>, Failure> {
+    if bare_chain([7; 32], 3) != serial_chain([7; 32], 3) {
+        return Err("the two peers differ".into());
+    }
+    let peer = |name, chain: fn(Link, u32) -> Link| {
+        Runner::new(name, hashes.into(), move || chain(black_box([0; 32]), hashes))
+    };
+    Ok(vec![
+        peer("sha2 compress256, one chain", bare_chain),
+        peer("sha2 digest, one chain", serial_chain),
+    ])
 }
 
 /// Only the 32 round instructions of each hash, with no wait for a result.
@@ -73,7 +102,7 @@ pub(crate) fn run_chains(bench: &mut Bench) -> Result<(), Failure> {
     };
 
     let cpu_hashes = (hashes as u32).min(CPU_CHAINS as u32 * PRICE);
-    let mut peers = vec![peer(cpu_hashes)];
+    let mut peers = peers(cpu_hashes)?;
     let on_cpu = bench.gpu.is_none();
     let lanes = Cpu::generations().into_iter().find(|cpu| cpu.has_avx2() && !cpu.has_sha());
     if let Some(lanes) = lanes.filter(|_| on_cpu && Cpu::detect().has_sha()) {
@@ -124,7 +153,7 @@ pub(crate) fn run_audit(bench: &mut Bench) -> Result<(), Failure> {
                 auctions as f64 * f64::from(hashes_each),
                 whole_audit,
             ),
-            peers: vec![peer(cpu_hashes)],
+            peers: peers(cpu_hashes)?,
             floor: floor(cpu_hashes).filter(|_| gpu.is_none()),
         })?;
     }
