@@ -14,6 +14,7 @@ mod feldman;
 mod gf2;
 mod gpus;
 mod msm;
+mod pass;
 mod pir_load;
 mod race;
 mod read_parquet;
@@ -55,6 +56,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("star", "The whole of star aggregate, beside sta-rs", star::run),
     ("chains", "SHA-256 chains of unequal length, beside sha2", auctions::run_chains),
     ("audit", "The whole of auctions audit, from a Parquet file", auctions::run_audit),
+    ("pass", "Anonymous logins and re-ups, beside one pairing of blst", pass::run),
     ("read-parquet", "Ballots from a Parquet file with pyarrow's defaults", read_parquet::run),
     ("walks", "Steps of walks to distinguished points", walks::run),
     ("dlog", "40-bit discrete logs from a table of 1 MiB", dlog::run_40),
@@ -69,6 +71,7 @@ const ON_GPUS: &[(&str, Run)] = &[
     ("feldman", feldman::run_on_gpu),
     ("chains", auctions::run_chains),
     ("audit", auctions::run_audit),
+    ("pass", pass::run),
     ("gf2", gf2::run_on_gpu),
     ("gf2-large", gf2::run_large_on_gpu),
     ("walks", walks::run),

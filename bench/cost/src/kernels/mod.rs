@@ -6,6 +6,7 @@ pub(crate) mod ballots;
 pub(crate) mod chains;
 pub(crate) mod feldman;
 pub(crate) mod gf2;
+mod pass;
 mod walks;
 
 use hushmill_kernels::{Backend, KernelError};
@@ -17,7 +18,7 @@ use crate::digits;
 
 /// Every kernel.
 pub const KERNELS: &[Kernel] =
-    &[ballots::KERNEL, gf2::KERNEL, walks::KERNEL, feldman::KERNEL, chains::KERNEL];
+    &[ballots::KERNEL, gf2::KERNEL, walks::KERNEL, feldman::KERNEL, chains::KERNEL, pass::KERNEL];
 
 /// One family of kernels, driven as its job drives it.
 pub struct Kernel {

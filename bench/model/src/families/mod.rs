@@ -4,6 +4,7 @@ mod ballots;
 mod chains;
 mod feldman;
 mod gf2;
+mod pass;
 mod walks;
 
 use hushmill_cost::kernels::{Case, Kernel};
@@ -11,7 +12,7 @@ use hushmill_cost::kernels::{Case, Kernel};
 use crate::h100;
 
 pub(crate) const FAMILIES: &[Family] =
-    &[ballots::FAMILY, gf2::FAMILY, walks::FAMILY, feldman::FAMILY, chains::FAMILY];
+    &[ballots::FAMILY, gf2::FAMILY, walks::FAMILY, feldman::FAMILY, chains::FAMILY, pass::FAMILY];
 
 /// The PTX multiplies of a product modulo 2^255 − 19: two for each of 64 pairs of limbs, and 13 to
 /// fold the top half.
