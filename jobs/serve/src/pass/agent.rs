@@ -63,8 +63,8 @@ impl Agent {
     /// Takes up the credential's session if it has not lapsed, and otherwise logs in.
     pub async fn start(options: AgentOptions) -> Result<Self, AgentError> {
         let mut subscriber = Subscriber::open(&options)?;
-        let now = subscriber.ask_time().await?;
-        if options.new_session || subscriber.session_end() <= now {
+        // A session in its last moments is extended first, or it could lapse at the first gate.
+        if options.new_session || !subscriber.re_up().await? {
             subscriber.log_in().await?;
         }
         let pass = Pass::new(subscriber.session());

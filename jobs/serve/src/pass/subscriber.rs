@@ -66,7 +66,7 @@ impl Subscriber {
     }
 
     /// Zero if there is no session.
-    pub(super) fn session_end(&self) -> u64 {
+    fn session_end(&self) -> u64 {
         let ticket = self.state.session.as_ref().and_then(|it| self.read_ticket(&it.ticket).ok());
         ticket.map_or(0, |ticket| ticket.end())
     }
@@ -97,7 +97,7 @@ impl Subscriber {
         time_to_re_up(self.period(), self.session_end(), self.ahead)
     }
 
-    pub(super) async fn ask_time(&mut self) -> Result<u64, AgentError> {
+    async fn ask_time(&mut self) -> Result<u64, AgentError> {
         let asked = self.clock.now();
         let reply = self.server.get(TIME_PATH, ServerTime::MAX_BYTES).await?;
         let (own, latest, url) =
@@ -177,8 +177,9 @@ impl Subscriber {
                     self.sleep_until(period.start_of(epoch + 1)).await;
                     self.pause().await;
                 }
+                Err(error) if is_refused_as(&error, Rejection::WrongEpoch) => self.pause().await,
                 Err(error) => {
-                    self.is_in_doubt |= !is_refused_as(&error, Rejection::WrongEpoch);
+                    self.is_in_doubt = true;
                     return Err(error);
                 }
             }

@@ -73,10 +73,7 @@ async fn a_restart_takes_up_the_session_or_waits_until_it_cannot_be_linked() {
     world.time.set(1.9);
     let answered = server.metric("http_responses").await;
     let waiting = tokio::spawn(Agent::start(options));
-    eventually("it asks the time", async || {
-        server.metric("http_responses").await >= answered + 2.0
-    })
-    .await;
+    eventually("it asks the time", async || server.metric("http_responses").await > answered).await;
     world.time.set(2.0);
     waiting.await.unwrap().unwrap();
     assert_eq!(
@@ -116,8 +113,8 @@ async fn a_re_up_whose_ticket_was_lost_does_not_end_the_session() {
     let state = fs::read_to_string(world.path("my.pass.state")).unwrap();
     fs::write(world.path("my.pass.state"), state.replace("unshown\": 2", "unshown\": 3")).unwrap();
 
-    tokio::spawn(Agent::start(world.agent(&server)).await.unwrap().run());
-    server.wait_for_metric("pass_reups", 2.0).await;
+    Agent::start(world.agent(&server)).await.unwrap();
+    assert_eq!(server.metric("pass_reups").await, 2.0);
     assert_eq!(
         (server.metric("pass_logins").await, server.metric("http_refusals").await),
         (1.0, 0.0)
