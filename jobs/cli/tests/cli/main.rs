@@ -5,6 +5,7 @@ mod ballots;
 mod cost;
 mod dlog;
 mod feldman;
+mod frozen;
 mod kills;
 mod pass;
 mod peers;
