@@ -20,14 +20,24 @@ pub enum EngineError {
     OverBudget { what: &'static str, needed: ByteSize, available: ByteSize },
     #[error("{} is in use by another run; wait for that one to end", path.display())]
     Locked { path: PathBuf },
-    #[error("{} is damaged: {reason}", path.display())]
+    #[error(
+        "{} is damaged: {reason}; restore it from a backup or, if it is a shard's or an unfinished \
+         run's, remove that output and run again",
+        path.display()
+    )]
     Damaged { path: PathBuf, reason: String },
     #[error("{} has format version {found}, newer than this hushmill reads; upgrade it", path.display())]
     NewerVersion { path: PathBuf, found: u64 },
-    #[error("cannot start a thread: {0}")]
+    #[error("cannot start a thread: {0}; try fewer --threads")]
     Thread(String),
-    #[error("the run was cancelled")]
+    #[error("the run was cancelled; run it again to go on")]
     Cancelled,
+}
+
+impl EngineError {
+    pub(crate) fn wrong_checksum(path: &Path) -> Self {
+        Self::Damaged { path: path.to_owned(), reason: "its checksum is wrong".to_owned() }
+    }
 }
 
 /// Names the file and the action in an I/O error.

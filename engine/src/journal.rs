@@ -8,9 +8,8 @@ use bytemuck::Pod;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    EngineError, IoContext, RecordFile, RecordWriter, Records, read_versioned, write_json,
-};
+use crate::json::write_checked_json;
+use crate::{EngineError, IoContext, RecordFile, RecordWriter, Records, read_versioned};
 
 const VERSION: u64 = 1;
 const CHECKPOINT: &str = "checkpoint.json";
@@ -67,7 +66,7 @@ impl<T: Pod> Journal<T> {
     ) -> Result<(), EngineError> {
         let began = Instant::now();
         let checkpoint = Checkpoint { version: VERSION, state: state()?, log: self.log.sync()? };
-        write_json(&self.folder.join(CHECKPOINT), &checkpoint)?;
+        write_checked_json(&self.folder.join(CHECKPOINT), &checkpoint)?;
         if !self.interval.is_zero() {
             self.due = Instant::now() + self.interval.max(began.elapsed() * WORK_PER_CHECKPOINT);
         }

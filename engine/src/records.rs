@@ -60,6 +60,9 @@ impl<T: Pod> RecordWriter<T> {
         let mut hasher = blake3::Hasher::new();
         hasher.update_reader((&file).take(length)).or_cannot("read", path)?;
         check_hash(path, &hasher, &kept.blake3)?;
+        if hasher.count() != length {
+            return Err(EngineError::wrong_checksum(path));
+        }
         file.set_len(length).or_cannot("write", path)?;
         file.seek(SeekFrom::End(0)).or_cannot("write", path)?;
         Ok(Self::at_end(path, file, hasher, kept.records))
@@ -118,17 +121,22 @@ impl<T: Pod> Records<T> {
         let path = &self.path;
         let mut block: Vec<T> = bytemuck::zeroed_vec(count);
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut block);
-        let offset = self.unread.start * size_of::<T>() as u64;
+        let offset = self.unread.start.saturating_mul(size_of::<T>() as u64);
         let read = File::open(path).and_then(|file| file.read_exact_at(bytes, offset));
-        self.unread.start += count as u64;
+        self.unread.start = self.unread.start.saturating_add(count as u64);
         read.or_cannot("read", path)?;
-        if let Some((hasher, expected)) = self.check.as_deref_mut() {
+        if let Some((hasher, _)) = self.check.as_deref_mut() {
             hasher.update(bytes);
-            if self.unread.is_empty() {
-                check_hash(path, hasher, expected)?;
-            }
         }
+        self.check_at_end()?;
         Ok(block)
+    }
+
+    fn check_at_end(&mut self) -> Result<(), EngineError> {
+        match self.check.take_if(|_| self.unread.is_empty()).as_deref() {
+            Some((hasher, expected)) => check_hash(&self.path, hasher, expected),
+            None => Ok(()),
+        }
     }
 }
 
@@ -143,7 +151,8 @@ impl<T: Pod> Iterator for Records<T> {
                 Err(error) => return Some(Err(error)),
             }
         }
-        self.block.next().map(Ok)
+        // A count that was damaged to zero reads no block, and must not pass for an empty file.
+        self.block.next().map(Ok).or_else(|| self.check_at_end().err().map(Err))
     }
 }
 
@@ -151,5 +160,5 @@ fn check_hash(path: &Path, hasher: &blake3::Hasher, expected: &str) -> Result<()
     if hasher.finalize().to_hex().as_str() == expected {
         return Ok(());
     }
-    Err(EngineError::Damaged { path: path.to_owned(), reason: "its checksum is wrong".to_owned() })
+    Err(EngineError::wrong_checksum(path))
 }

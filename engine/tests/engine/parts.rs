@@ -3,7 +3,8 @@ use std::fs;
 use std::time::Duration;
 
 use hushmill_engine::{
-    ByteSize, Defect, DeviceChoice, EngineError, Journal, Lock, Sorter, Spans, isolate,
+    ByteSize, Defect, DeviceChoice, EngineError, Journal, Lock, RecordFile, RecordWriter, Sorter,
+    Spans, isolate,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -98,6 +99,36 @@ fn a_journal_resumes_at_its_last_checkpoint_and_notices_damage() {
     assert!(matches!(open(), Err(EngineError::Damaged { .. })));
     fs::write(folder.path().join("checkpoint.json"), r#"{"version": 2}"#).unwrap();
     assert!(matches!(open(), Err(EngineError::NewerVersion { found: 2, .. })));
+}
+
+#[test]
+fn a_changed_checkpoint_is_refused_and_one_without_a_checksum_resumes() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("checkpoint.json");
+    let open = || Journal::<u32>::open::<u32>(folder.path(), Duration::ZERO);
+    open().unwrap().0.checkpoint(|| Ok(3)).unwrap();
+    let written = fs::read_to_string(&file).unwrap();
+    fs::write(&file, written.replace("\"state\": 3", "\"state\": 7")).unwrap();
+    assert!(matches!(open(), Err(EngineError::Damaged { .. })));
+
+    let unchecked = format!("{{{}", written.split_once(',').unwrap().1);
+    fs::write(&file, &unchecked).unwrap();
+    assert_eq!(open().unwrap().1, Some(3));
+    fs::write(&file, unchecked.replace("\"records\": 0", "\"records\": 9")).unwrap();
+    assert!(matches!(open(), Err(EngineError::Damaged { .. })));
+}
+
+#[test]
+fn records_whose_count_is_damaged_to_zero_do_not_read_as_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("records");
+    let mut writer = RecordWriter::<u32>::create(&path).unwrap();
+    assert_eq!(writer.flush().unwrap().read::<u32>(&path).count(), 0);
+    writer.write(&[1, 2]).unwrap();
+    let mut described = serde_json::to_value(writer.flush().unwrap()).unwrap();
+    described["records"] = 0.into();
+    let described: RecordFile = serde_json::from_value(described).unwrap();
+    assert!(matches!(described.read::<u32>(&path).next(), Some(Err(EngineError::Damaged { .. }))));
 }
 
 #[test]
