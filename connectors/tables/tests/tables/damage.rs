@@ -13,7 +13,7 @@ use parquet::basic::Compression;
 use parquet::file::properties::{WriterProperties, WriterVersion};
 use tempfile::tempdir;
 
-use crate::meters::peak_heap;
+use crate::heap::peak_heap;
 use crate::streaming::{one_page, write_ipc, write_parquet};
 use crate::support::*;
 

@@ -1,6 +1,8 @@
 //! The crate as a job uses it.
 
 mod damage;
+#[path = "../../../../kernels/host/tests/kernels/heap.rs"]
+mod heap;
 mod memory;
 mod meters;
 mod other_writers;

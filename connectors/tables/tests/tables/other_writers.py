@@ -33,6 +33,19 @@ def duckdb_copy(table: pa.Table, name: str, options: str, columns: str = "*") ->
     DATABASE.execute(f"COPY (SELECT {columns} FROM source) TO '{name}' ({options})")
 
 
+def fuzz_seeds() -> None:
+    """Small files of every layout, and some whose one page is large once it is unpacked."""
+    clients = [f"c{i % 7}" if i % 5 else None for i in range(24)]
+    ballots = [bytes([i]) * (i % 9) * 4 if i % 4 else None for i in range(24)]
+    pq.write_table(pa.table({"client": clients, "ballot": ballots}), "source.parquet")
+    layouts()
+    types()
+    dictionaries()
+    large = pa.table({"ballot": [bytes([i]) * 22_500 for i in range(24)]})
+    for codec in ["snappy", "gzip", "brotli", "lz4", "zstd"]:
+        pq.write_table(large, f"large-{codec}.parquet", compression=codec, write_statistics=False)
+
+
 def layouts() -> None:
     """The rows of source.parquet, in every way that they might arrive."""
     table = pq.read_table("source.parquet")
@@ -151,5 +164,5 @@ def huge() -> None:
     assert pq.read_metadata("huge.parquet").num_row_groups == 1
 
 
-TASKS = [layouts, checksums, types, dictionaries, partitions, read_ours, huge]
+TASKS = [fuzz_seeds, layouts, checksums, types, dictionaries, partitions, read_ours, huge]
 {task.__name__: task for task in TASKS}[sys.argv[1]]()

@@ -3,7 +3,7 @@
 use hushmill_tables::{Batch, Column, ReadOptions, TableError};
 use tempfile::NamedTempFile;
 
-use crate::meters::peak_heap;
+use crate::heap::peak_heap;
 use crate::support::*;
 
 const EVENTS: [Column; 2] = [Column::text("client"), Column::text("ad")];

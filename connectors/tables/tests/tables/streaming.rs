@@ -14,7 +14,8 @@ use parquet::basic::{Compression, Encoding, GzipLevel};
 use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder, WriterVersion};
 use tempfile::tempdir;
 
-use crate::meters::{bytes_read, peak_heap};
+use crate::heap::peak_heap;
+use crate::meters::bytes_read;
 use crate::support::*;
 
 /// Settings that put a whole column in one page.

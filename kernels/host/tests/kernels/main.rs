@@ -7,6 +7,7 @@ mod feldman;
 mod g1;
 mod gemm;
 mod gf2;
+mod heap;
 mod idpf;
 mod memory;
 mod walks;
