@@ -8,6 +8,8 @@ mod bench;
 mod cost;
 mod devices;
 mod dlog;
+#[cfg(test)]
+mod examples;
 mod feldman;
 mod global;
 mod kind;
@@ -43,7 +45,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Encrypted ad ballots: make, verify, decrypt, tally and audit them.
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  hushmill ballots keygen --ads 4000 --out keys")]
     Ballots(Box<ballots::Command>),
     Run(ballots::RunArguments),
     Demo(ballots::DemoArguments),
@@ -51,16 +53,22 @@ enum Command {
     #[command(after_help = "Example:\n  hushmill devices --device cuda:0")]
     Devices,
     /// Discrete logs in an interval, from a precomputed table.
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  hushmill dlog table --bits 32 --entries 8192 --out 32.dlog"
+    )]
     Dlog(dlog::Command),
     /// Deliver files without any server learning which.
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  hushmill pir pack films --out lib")]
     Pir(Box<pir::Command>),
     /// Check secret shares against their commitments.
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Example:\n  hushmill feldman verify shares.parquet --group secp256k1 --out run"
+    )]
     Feldman(feldman::Command),
     /// Learn a value only once enough clients have reported it.
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  hushmill star keygen --out keys")]
     Star(Box<star::Command>),
     /// Run sealed second-price auctions, and audit them without learning the bids.
     #[command(subcommand, after_help = auctions::EXAMPLE)]
