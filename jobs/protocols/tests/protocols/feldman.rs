@@ -4,7 +4,7 @@ use hushmill_kernels::Cpu;
 use hushmill_kernels::KernelError;
 use hushmill_kernels::feldman::suite::{Dealer, random_scalar};
 use hushmill_kernels::feldman::{Checks, FeldmanKernels, FeldmanWorker};
-use hushmill_protocols::feldman::{Finding, Group, Share, verify};
+use hushmill_protocols::feldman::{Finding, Group, MAX_COMMITMENTS, Share, check_length, verify};
 use proptest::prelude::*;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
@@ -132,4 +132,11 @@ proptest! {
         shares.shuffle(rng);
         assert_exact(group, &dealers, &shares);
     }
+}
+
+#[test]
+fn commitments_are_whole_points_up_to_the_limit() {
+    let fits = |bytes| check_length(Group::Secp256k1, &vec![2; bytes]).is_ok();
+    let most = 33 * MAX_COMMITMENTS;
+    assert_eq!([0, 33, 34, most, most + 33].map(fits), [false, true, false, true, false]);
 }

@@ -4,8 +4,9 @@ use hushmill_protocols::pir::plan::{
     Cost, Group, Machine, Plan, PlanError, Workload, fleet_of_the_paper,
 };
 use hushmill_protocols::pir::{
-    ColumnRange, Corruption, FormatError, Framing, Generation, KeyServerKey, Layout, Manifest,
-    Object, ObjectId, ObjectKey, Opener, Part, Publisher, PublisherKey, Scheme, query_shares,
+    ColumnRange, Corruption, Descriptor, FormatError, Framing, Generation, KeyServerKey, Layout,
+    Manifest, Object, ObjectId, ObjectKey, Opener, Part, Publisher, PublisherKey, Scheme,
+    query_shares,
 };
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
@@ -122,6 +123,14 @@ fn ranges_of_columns_are_read_as_written() {
 }
 
 #[test]
+fn a_descriptors_machines_may_not_share_a_column() {
+    let sample = include_bytes!("../../../frozen/pir/descriptor.json");
+    let mut descriptor = Descriptor::decode(sample).unwrap();
+    descriptor.shards.push(descriptor.shards[0].clone());
+    assert!(matches!(Descriptor::decode(&descriptor.encode()), Err(FormatError::Rule(_))));
+}
+
+#[test]
 fn a_manifest_is_refused_if_changed_newer_or_against_the_rules() {
     let rng = &mut StdRng::seed_from_u64(5);
     let key = PublisherKey::generate(rng);
@@ -150,7 +159,13 @@ fn a_manifest_is_refused_if_changed_newer_or_against_the_rules() {
     let newer = String::from_utf8(file).unwrap().replace("\"version\":1", "\"version\":2");
     assert_eq!(verify(newer.into()).unwrap_err(), FormatError::NewerVersion { found: 2 });
 
-    let breaches: [fn(&mut Manifest); 5] = [
+    let breaches: [fn(&mut Manifest); 7] = [
+        |manifest| manifest.publisher = serde_json::from_value("01".repeat(32).into()).unwrap(),
+        |manifest| {
+            let mut layout = serde_json::to_value(&manifest.layout).unwrap();
+            layout["columns"][0] = 1.into();
+            manifest.layout = serde_json::from_value(layout).unwrap();
+        },
         |manifest| manifest.objects.clear(),
         |manifest| manifest.objects.reverse(),
         |manifest| manifest.objects[0].parts.clear(),

@@ -4,6 +4,7 @@ use aes_gcm::aead::{Aead, Payload};
 use aes_gcm::{Aes256Gcm, KeyInit};
 use curve25519_dalek::{RistrettoPoint, Scalar};
 use hkdf::Hkdf;
+use hushmill_protocols::feldman::Polynomial;
 use hushmill_protocols::star::{
     Collection, DEFAULT_PADDING, EpochName, EpochStatus, Format, Keyring, Reporter, StarError,
     Verdict,
@@ -45,7 +46,19 @@ fn a_report_is_what_the_manual_says() {
     Hkdf::<Sha256>::new(Some(&tag), a0.as_bytes()).expand(b"key", &mut key).unwrap();
     let (nonce, msg) = sealed.split_first_chunk::<12>().unwrap();
     let plaintext = Aes256Gcm::new(&key.into()).decrypt(nonce.into(), Payload { msg, aad: share });
-    assert_eq!(plaintext.unwrap(), [&b"\x05\x00\x03\x00valueaux"[..], &[0; 116]].concat());
+    let mut plaintext = plaintext.unwrap();
+    assert_eq!(plaintext, [&b"\x05\x00\x03\x00valueaux"[..], &[0; 116]].concat());
+
+    // A client cannot hide anything in the padding.
+    let collection = Collection::new(Format::Hushmill, epoch("e"), 3).unwrap();
+    let polynomial = Polynomial::from_bytes(collection.field(), a0.as_bytes());
+    let opener = collection.opener(&public, &polynomial);
+    let point = collection.parse(&report).unwrap().share;
+    assert!(opener.open(&point, sealed).is_some());
+    plaintext[127] = 1;
+    let payload = Payload { msg: &plaintext, aad: share };
+    let changed = Aes256Gcm::new(&key.into()).encrypt(nonce.into(), payload).unwrap();
+    assert!(opener.open(&point, &[nonce, &changed[..]].concat()).is_none());
 }
 
 #[test]
@@ -111,4 +124,27 @@ fn clients_take_only_the_key_that_was_signed_or_pinned_for_their_epoch() {
     assert!(pinned.check(&a, &pinned_ring.signed_key(&a, 0).unwrap()).is_ok());
     assert_eq!(pinned.check(&a, &signed), Err(StarError::UnpinnedKey));
     assert_eq!(pinned.check(&b, &signed), Err(StarError::UnpinnedEpoch { epoch: "b".into() }));
+}
+
+#[test]
+fn a_server_cannot_sign_another_key_for_a_pinned_epoch() {
+    let (ring, public) = Keyring::generate(&[epoch("e")], &mut StdRng::seed_from_u64(5));
+    let secret = hex::encode(*ring.key(&epoch("e"), 0).unwrap().to_bytes());
+    let json = String::from_utf8_lossy(&ring.to_bytes()).replace(&secret, &"01".repeat(32));
+    let signed = Keyring::from_bytes(json.as_bytes()).unwrap().signed_key(&epoch("e"), 0).unwrap();
+    assert_eq!(public.check(&epoch("e"), &signed), Err(StarError::UnpinnedKey));
+}
+
+#[test]
+fn a_sta_rs_report_needs_the_threshold_and_an_x_other_than_zero() {
+    let table = include_str!("../../../frozen/star/sta-rs.csv");
+    let mut report = hex::decode(table.lines().nth(1).unwrap()).unwrap();
+    let parse = |threshold, report: &[u8]| {
+        Collection::new(Format::StaRs, epoch("week"), threshold).unwrap().parse(report).err()
+    };
+    assert_eq!([2, 3].map(|k| parse(k, &report)), [None, Some(Verdict::WrongThreshold)]);
+    // A share begins with its threshold and the length of x and y.
+    let share = report.windows(8).position(|it| it == [2, 0, 0, 0, 48, 0, 0, 0]).unwrap();
+    report[share + 8..][..24].fill(0);
+    assert_eq!(parse(2, &report), Some(Verdict::BadScalar));
 }

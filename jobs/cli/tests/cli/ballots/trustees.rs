@@ -33,6 +33,7 @@ fn every_three_of_five_give_the_same_counts_and_two_do_not() {
     sandbox.refuses(4, &tally(&[2, 5]), &["3 different trustees", "there are 2"]);
     sandbox.refuses(4, &tally(&[2, 5, 5]), &["there are 2"]);
     assert!(!sandbox.path("counts.csv").exists());
+    sandbox.ok(&tally(&[1, 1, 2, 3]));
     for members in (0u32..32).filter(|members| members.count_ones() == 3) {
         let trustees: Vec<u32> =
             (1..=5).rev().filter(|trustee| members >> (trustee - 1) & 1 == 1).collect();
@@ -79,6 +80,8 @@ fn the_audit_needs_no_key_and_fails_on_any_changed_count() {
         sandbox.write("published.csv", format!("{header}\n{changed}\n{rest}\n"));
         sandbox.refuses(3, &audit, &["published.csv", "1 place", "decrypts to"]);
     }
+    sandbox.write("published.csv", format!("{text}w,c,0,view,1\nw,c,0,view,-1\n"));
+    sandbox.refuses(3, &audit, &["negative count"]);
 }
 
 #[test]
@@ -92,6 +95,9 @@ fn a_changed_release_is_refused() {
     sandbox
         .write("run/release/manifest.json", manifest.replace("\"ballots\": 3", "\"ballots\": 2"));
     sandbox.refuses(3, &decrypt, &["claims 2 ballots"]);
+    let overfull = manifest.replace("\"ballots\": 3", "\"ballots\": 21846");
+    sandbox.write("run/release/manifest.json", overfull);
+    sandbox.refuses(3, &decrypt, &["claims 21846 ballots"]);
     sandbox
         .write("run/release/manifest.json", manifest.replace("\"version\": 1", "\"version\": 2"));
     sandbox.refuses(1, &decrypt, &["manifest.json", "newer"]);
@@ -103,6 +109,8 @@ fn a_changed_release_is_refused() {
 
     sandbox.write("run/release/manifest.json", manifest);
     let mut aggregates = sandbox.read("run/release/aggregates.bin");
+    sandbox.write("run/release/aggregates.bin", [&aggregates[..], &[0]].concat());
+    sandbox.refuses(1, &decrypt, &["aggregates.bin", "damaged"]);
     aggregates[..128].rotate_left(64);
     sandbox.write("run/release/aggregates.bin", aggregates);
     sandbox.refuses(1, &decrypt, &["aggregates.bin", "damaged"]);
@@ -155,4 +163,8 @@ fn keys_are_private_never_replaced_and_of_one_campaign() {
     let decrypt = format!("ballots decrypt run/release {CAMPAIGN} --out x.share --key");
     sandbox.refuses(1, &format!("{decrypt} other/trustee-1.key"), &["another campaign"]);
     sandbox.refuses(1, &format!("{decrypt} keys/campaign.pub"), &["not a trustee's key"]);
+
+    sandbox.write("foreign", r#"{"version": 1, "campaign": "00", "releases": []}"#);
+    let foreign = format!("{decrypt} keys/trustee-1.key --history foreign");
+    sandbox.refuses(1, &foreign, &["foreign", "another campaign"]);
 }

@@ -28,7 +28,8 @@ fn prio_s_reports_give_exactly_the_plain_heavy_hitters() {
     for bits in [16, 256, 512] {
         let values = strings(bits, 61, 12);
         let sandbox =
-            with_values(&format!("--bits {bits} --threshold 4 --min-reports 50"), &values).without_syncs();
+            with_values(&format!("--bits {bits} --threshold 4 --min-reports 50"), &values)
+                .without_syncs();
         let (summary, expected) = (sandbox.aggregate_both(""), plain_counts(&values, 4));
         assert!((3..12).contains(&expected.len()));
         assert_eq!(sandbox.heavy_hitters("run", "padded"), expected, "{bits} bits");

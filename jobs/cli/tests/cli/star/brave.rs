@@ -86,6 +86,18 @@ fn sta_rs_reports_replayed_under_another_tag_count_once() {
 }
 
 #[test]
+fn sta_rs_reports_replayed_under_another_mac_do_not_open() {
+    let (sandbox, reports) = (Sandbox::new(), sta_rs("value", K));
+    let mut replays = reports.clone();
+    // The MAC ends just before the tag and its length.
+    replays.iter_mut().for_each(|replay| *replay.iter_mut().nth_back(32 + 4).unwrap() ^= 1);
+    sandbox.write_reports("in.csv", &[reports, replays].concat());
+    let summary = sandbox.ok(&format!("{AGGREGATE} in.csv --format sta-rs --out run"));
+    assert_eq!(sandbox.values("run"), ["value|4"]);
+    assert_eq!(summary["unrecovered_groups"], 1);
+}
+
+#[test]
 fn a_damaged_report_of_any_kind_leaves_the_others_counted() {
     let flat = sta_rs("value=aux", K + 1);
     let nested =

@@ -87,3 +87,19 @@ fn draw(transcript: &mut Strobe) -> Residue {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dealer_cannot_choose_the_key_even_with_a_right_mac() {
+        let mut secret = [0; 32];
+        secret[0] = 7;
+        let draft = Envelope { message: &[1; 32], coins: &[2; 32], mac: &[0; 64] };
+        let [message, coins] = draft.open(&secret);
+        let transcript = TRANSCRIPT.clone().associate(&2u32.to_le_bytes());
+        let mac = transcript.associate(&message).key(&coins).mac();
+        assert!(Envelope { mac: &mac, ..draft }.polynomial(2, &secret).is_none());
+    }
+}

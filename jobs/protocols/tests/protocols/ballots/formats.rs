@@ -1,9 +1,10 @@
 use hushmill_protocols::ballots::{
-    Campaign, FormatError, ParameterError, Parameters, Release, TrusteeKey, deal,
+    Ballot, BallotFault, Campaign, FormatError, ParameterError, Parameters, Release, ShareHeader,
+    TrusteeKey, cast, deal,
 };
 
 use super::specification::Specification;
-use super::{WINDOW, parameters};
+use super::{VOTER, WINDOW, add_group_order, parameters, reseal, rng};
 
 #[test]
 fn the_papers_shape_has_the_derived_sizes() {
@@ -91,4 +92,51 @@ fn a_manifest_that_no_run_writes_is_refused() {
         let refusal = Release::from_bytes(&campaign, manifest.replace(old, new).as_bytes()).err();
         assert_eq!(refusal, Some(FormatError::Damaged), "{new:?}");
     }
+}
+
+#[test]
+fn a_right_checksum_does_not_excuse_wrong_contents() {
+    let (campaign, keys) = deal(&parameters(3, 2)).unwrap();
+    let forged = |file: &[u8], change: &dyn Fn(&mut Vec<u8>)| {
+        let mut file = file.to_vec();
+        change(&mut file);
+        reseal(&mut file);
+        file
+    };
+    let of_campaign = |change| Campaign::from_bytes(forged(campaign.as_bytes(), change)).err();
+    assert_eq!(of_campaign(&|file| file.push(0)), Some(FormatError::Damaged));
+    let too_sound = |file: &mut Vec<u8>| {
+        let at = file.windows(15).position(|it| it == b"\"soundness\":100").unwrap();
+        file[at + 13] = b'3';
+    };
+    assert!(matches!(of_campaign(&too_sound), Some(FormatError::Parameters(_))));
+
+    let key = keys[0].to_bytes();
+    let of_key = |change| TrusteeKey::from_bytes(&campaign, &forged(&key, change)).err();
+    assert_eq!(of_key(&|file| file.push(0)), Some(FormatError::Damaged));
+    assert_eq!(of_key(&|file| file[42] = 2), Some(FormatError::Damaged), "there is no trustee 2");
+}
+
+#[test]
+fn releases_and_shares_are_of_one_kind_version_and_campaign() {
+    let ((campaign, keys), (other, _)) =
+        (deal(&parameters(3, 2)).unwrap(), deal(&parameters(3, 2)).unwrap());
+    let header = keys[0].share_header(&campaign, &[7; 32]);
+    assert_eq!(ShareHeader::from_bytes(&other, &header), Err(FormatError::OtherCampaign));
+
+    let manifest = String::from_utf8(Release::new(&campaign, vec![], vec![]).to_bytes()).unwrap();
+    let refusal = |campaign, text: &str| Release::from_bytes(campaign, text.as_bytes()).err();
+    assert_eq!(refusal(&other, &manifest), Some(FormatError::OtherCampaign));
+    let newer = manifest.replace("\"version\": 1", "\"version\": 2");
+    assert_eq!(refusal(&campaign, &newer), Some(FormatError::NewerVersion { found: 2 }));
+    let foreign = manifest.replace("ballots release", "other");
+    assert!(matches!(refusal(&campaign, &foreign), Some(FormatError::OtherKind { .. })));
+}
+
+#[test]
+fn a_ballots_response_has_one_encoding() {
+    let (campaign, _) = deal(&parameters(3, 2)).unwrap();
+    let mut ballot = cast(&campaign, WINDOW, VOTER, &[], &mut rng(1)).unwrap();
+    add_group_order(ballot.last_chunk_mut::<32>().unwrap());
+    assert_eq!(Ballot::parse(&campaign, &ballot).err(), Some(BallotFault::BadScalar));
 }

@@ -7,7 +7,9 @@ mod second_verifier;
 mod specification;
 mod trustees;
 
+use curve25519_dalek::Scalar;
 use hushmill_protocols::ballots::{Parameters, Vote, Voter};
+use num_bigint::BigUint;
 use rand::SeedableRng;
 use rand::rngs::ChaCha20Rng;
 
@@ -26,4 +28,16 @@ fn vote(slot: u32, counter: u32) -> Vote {
 
 fn rng(seed: u64) -> ChaCha20Rng {
     ChaCha20Rng::seed_from_u64(seed)
+}
+
+/// Gives a changed file its checksum, as a forger would.
+fn reseal(file: &mut [u8]) {
+    let (body, checksum) = file.split_last_chunk_mut().unwrap();
+    *checksum = *blake3::hash(body).as_bytes();
+}
+
+/// Makes an encoded scalar another encoding of the same one.
+fn add_group_order(scalar: &mut [u8]) {
+    let order = BigUint::from_bytes_le((-Scalar::ONE).as_bytes()) + 1u8;
+    scalar.copy_from_slice(&(BigUint::from_bytes_le(scalar) + order).to_bytes_le());
 }

@@ -4,7 +4,7 @@ use hushmill_kernels::ed25519::{Affine, Encoding, decode_points};
 use hushmill_protocols::ballots::{Ballot, Campaign, Quorum, Trustee, TrusteeKey, cast, deal};
 
 use super::specification::{Bytes, Specification, fold, hash_to_scalar};
-use super::{VOTER, WINDOW, parameters, rng, vote};
+use super::{VOTER, WINDOW, add_group_order, parameters, reseal, rng, vote};
 
 const RELEASE: [u8; 32] = [7; 32];
 
@@ -45,6 +45,7 @@ fn every_quorum_opens_the_same_plaintext() {
     assert_eq!(counts, [(vote(0, 1), 1), (vote(2, 0), 2)]);
     assert!(Quorum::new(&campaign, &[&trustees[0], &trustees[1]]).is_none());
     assert!(Quorum::new(&campaign, &[&trustees[0], &trustees[1], &trustees[1]]).is_none());
+    assert!(Quorum::new(&campaign, &trustees.iter().take(4).collect::<Vec<_>>()).is_none());
 }
 
 #[test]
@@ -62,6 +63,11 @@ fn a_partial_decryption_holds_only_unchanged_and_in_its_place() {
         changed[at + 31] ^= 0x80;
         assert!(trustee.verify(&RELEASE, 0, k, &changed).is_none(), "byte {at}");
         assert!(trustee.verify(&RELEASE, 0, k, &bytes[..at]).is_none());
+    }
+    for scalar in [96..128, 128..160] {
+        let mut changed = bytes.clone();
+        add_group_order(&mut changed[scalar]);
+        assert!(trustee.verify(&RELEASE, 0, k, &changed).is_none());
     }
 }
 
@@ -92,11 +98,6 @@ fn a_share_file_is_as_specified() {
     ];
     let [first, second] = commitments.map(|point| point.mul_by_cofactor().compress().to_bytes());
     assert_eq!(hash_to_scalar("hushmill share v1 proof", &[digest, first, second].concat()), y);
-}
-
-fn reseal(file: &mut [u8]) {
-    let (body, checksum) = file.split_last_chunk_mut().unwrap();
-    *checksum = *blake3::hash(body).as_bytes();
 }
 
 #[test]

@@ -92,6 +92,10 @@ fn any_changed_missing_or_added_byte_is_refused() {
     }
     assert!(Table::parse(&[&bytes[..], &[0; 4]].concat()).is_err());
 
+    // With no trial won, a search would never give up.
+    let hopeless = [&bytes[..bytes.len() - 36], &[0; 4]].concat();
+    assert!(Table::parse(&[&hopeless[..], blake3::hash(&hopeless).as_bytes()].concat()).is_err());
+
     let mut newer = bytes;
     newer[12] = 2;
     assert_eq!(Table::parse(&newer).err(), Some(TableFault::NewerVersion(2)));

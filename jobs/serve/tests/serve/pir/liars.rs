@@ -1,0 +1,54 @@
+//! Nodes that lie about who they are, or about what they serve.
+
+use axum::Router;
+use axum::routing::get;
+use hushmill_serve::server::{ReloadError, Service};
+use prometheus_client::registry::Registry;
+
+use super::*;
+
+struct Routes(Router);
+
+impl Service for Routes {
+    fn routes(self: Arc<Self>) -> Router {
+        self.0.clone()
+    }
+
+    fn register(&self, _: &mut Registry) {}
+
+    fn reload(&self) -> Result<(), ReloadError> {
+        Ok(())
+    }
+}
+
+async fn serve(routes: Router) -> Running {
+    Running::start(Options::default(), Arc::new(Routes(routes))).await
+}
+
+#[tokio::test]
+async fn one_server_cannot_pass_for_two_operators() {
+    let libraries = Libraries::new();
+    let node = || libraries.node(&["1"], |_| ()).routes();
+    let both = serve(Router::new().nest("/a", node()).nest("/b", node())).await;
+    let keys = libraries.serve_keys(&["1"]).await;
+    let mut servers = libraries.servers([&both, &both], Some(&keys));
+    servers.nodes = ["a", "b"].map(|name| format!("{}/{name}", both.url)).into();
+    assert!(error_of(&servers, "long").await.contains("same operator"));
+}
+
+#[tokio::test]
+async fn nodes_cannot_give_an_old_manifest_for_a_new_generation() {
+    let mut options = PackOptions::default();
+    options.plain = true;
+    let libraries = Libraries::with(&OBJECTS, options);
+    libraries.pack_next();
+    let liar = || {
+        let old = std::fs::read(libraries.path("1/public/manifest")).unwrap();
+        let manifest = route(&libraries.path("2"), "manifest");
+        let honest = libraries.node(&["1", "2"], |_| ()).routes();
+        serve(Router::new().route(&manifest, get(async || old)).fallback_service(honest))
+    };
+    let (first, second) = (liar().await, liar().await);
+    let error = error_of(&libraries.servers([&first, &second], None), "long").await;
+    assert!(error.contains("not of the generation that it offers"), "{error}");
+}
