@@ -28,9 +28,9 @@ impl TableError {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Cause {
-    #[error("no such file or folder")]
+    #[error("no such file or folder; check the path")]
     NotFound,
-    #[error("no file matches this pattern")]
+    #[error("no file matches this pattern; check it, and the folder that you are in")]
     NoMatch,
     #[error("{0}")]
     BadLocation(String),

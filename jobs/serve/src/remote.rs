@@ -45,11 +45,11 @@ pub enum RemoteError {
     #[error("cannot read the authorities in {}: {reason}", file.display())]
     Authorities { file: PathBuf, reason: String },
     /// The connection failed, broke or fell silent. Another try may succeed.
-    #[error("cannot reach {url}: {reason}")]
+    #[error("cannot reach {url}: {reason}; check the URL, and that the server is running")]
     Unreachable { url: String, reason: String },
     #[error("{url} refused the request with status {status}: {message}")]
     Refused { url: String, status: u16, code: String, message: String },
-    #[error("{url} sent more than the {limit} bytes that were expected")]
+    #[error("{url} sent more than the {limit} bytes that were expected; check the URL")]
     TooLong { url: String, limit: usize },
 }
 

@@ -36,7 +36,7 @@ pub enum BallotsError {
 
     #[error("the ledger {ledger} belongs to another campaign; give this one its own with --ledger")]
     OtherLedger { ledger: String },
-    #[error("the ledger has closed {windows}, so no ballot could count")]
+    #[error("the ledger has closed {windows}, so no ballot could count; name an open --window")]
     WindowsClosed { windows: String },
     #[error(
         "the ledger has recorded run {run}, but {out} no longer holds its output; restore that \
@@ -56,15 +56,22 @@ pub enum BallotsError {
     Fork { history: String, number: usize },
     #[error(
         "aggregate {aggregate} of the release claims {ballots} ballots, and the campaign allows \
-         {least} to {most}"
+         {least} to {most}; ask the operator for a release from `ballots verify`"
     )]
     AggregateSize { aggregate: usize, ballots: u64, least: u32, most: u64 },
-    #[error("the shares of {needed} different trustees are needed, and there are {found}")]
+    #[error(
+        "the shares of {needed} different trustees are needed, and there are {found}; run again \
+         once more of them have run `hushmill ballots decrypt`"
+    )]
     TooFewShares { found: usize, needed: u32 },
-    #[error("{}; that leaves {found} good shares of the {needed} needed", rejected.join("; "))]
+    #[error(
+        "{}; that leaves {found} good shares of the {needed} needed, so ask for new ones",
+        rejected.join("; ")
+    )]
     WrongShares { rejected: Vec<String>, found: usize, needed: u32 },
     #[error(
-        "the keys of trustees {trustees:?} do not combine to the campaign's; it was dealt wrongly"
+        "the keys of trustees {trustees:?} do not combine to the campaign's; it was dealt wrongly, \
+         so make a new one"
     )]
     InconsistentKeys { trustees: Vec<u32> },
     #[error(

@@ -31,7 +31,10 @@ pub enum RunError {
     UnfinishedShard { out: String },
     #[error("{out} is not a shard of `{job}`; give only folders that --shard wrote")]
     NotAShard { out: String, job: String },
-    #[error("{out} is a shard of another run than {first}: they were given other {changed}")]
+    #[error(
+        "{out} is a shard of another run than {first}: they were given other {changed}; give every \
+         shard the same command"
+    )]
     ForeignShard { out: String, first: String, changed: String },
     #[error("shard {shard} is given twice, as {first} and as {second}; leave one out")]
     RepeatedShard { shard: Shard, first: String, second: String },

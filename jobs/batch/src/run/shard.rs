@@ -137,7 +137,7 @@ impl FinishedShard {
         if self.summary.checksums.get(name) == Some(&checksum_of(&path)?) {
             return Ok(path);
         }
-        let reason = "its checksum is wrong; remove its shard, and run that again".into();
+        let reason = "its checksum is wrong".into();
         Err(EngineError::Damaged { path: file.to_string().into(), reason }.into())
     }
 }

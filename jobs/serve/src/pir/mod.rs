@@ -24,9 +24,9 @@ pub enum SetupError {
     Library(#[from] PirError),
     #[error("this server's descriptor {0}")]
     Descriptor(#[from] FormatError),
-    #[error("{library} is plain, so it needs no key server")]
+    #[error("{library} is plain, so it needs no key server; leave it out of --library")]
     Plain { library: String },
-    #[error("no --secret folder holds the key of {library}")]
+    #[error("no --secret folder holds the key of {library}; give its secret/ folder too")]
     NoSecret { library: String },
     #[error("the player needs the nodes of two operators, as in --player-nodes URL,URL")]
     PlayerNodes,

@@ -92,7 +92,7 @@ impl Default for Options {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum ServerError {
-    #[error("cannot listen on {address}: {cause}")]
+    #[error("cannot listen on {address}: {cause}; choose another address, or port 0")]
     Listen { address: SocketAddr, cause: io::Error },
     #[error("cannot use {} for TLS: {reason}", file.display())]
     Tls { file: PathBuf, reason: String },

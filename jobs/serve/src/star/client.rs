@@ -16,7 +16,7 @@ const MAX_KEY_REPLY_BYTES: usize = 4096;
 pub enum RandomnessError {
     #[error(transparent)]
     Remote(#[from] RemoteError),
-    #[error("cannot use the key that {url} sent: {cause}")]
+    #[error("cannot use the key that {url} sent: {cause}; check --public-key and --epoch")]
     Key { url: String, cause: StarError },
     #[error(transparent)]
     Oprf(#[from] OprfError),

@@ -18,7 +18,7 @@ pub enum ClientError {
     Format { what: &'static str, url: String, cause: FormatError },
     #[error("{url} cannot be used: {reason}")]
     Unfit { url: String, reason: &'static str },
-    #[error("this library needs the nodes of two operators, and {count} were given")]
+    #[error("this library needs the nodes of two operators in --nodes, and {count} were given")]
     NodeCount { count: usize },
     #[error("this library is fetched from a single node; name only one in --nodes")]
     SingleNode,
@@ -43,7 +43,7 @@ pub enum ClientError {
     CorruptHint { url: String },
     #[error("cannot store or read the hint: {0}")]
     HintStorage(io::Error),
-    #[error("cannot buffer the download in the temporary folder: {0}")]
+    #[error("cannot buffer the download in the temporary folder: {0}; set TMPDIR to another")]
     Spool(io::Error),
     #[error("cannot write the object: {0}")]
     Output(io::Error),
