@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -45,9 +44,9 @@ def script_of(page: str) -> str:
             steps.append(f"'{sys.executable}' - <<'END OF PYTHON'\n{code}END OF PYTHON\n")
         else:
             steps.append(SERVER.sub(r"\g<0>wait_for_port \1\n", code))
-    ports: defaultdict[str, str] = defaultdict(free_port)
-    script = LOOPBACK_PORT.sub(lambda port: ports[port[0]], "".join(steps))
-    return re.sub(r"(?<=wait_for_port )\d+", lambda port: ports[port[0]], script)
+    script = "".join(steps)
+    ports = {port: free_port() for port in set(LOOPBACK_PORT.findall(script))}
+    return re.sub(r"\b\d+\b", lambda number: ports.get(number[0], number[0]), script)
 
 
 def runs(script: str, hushmill: Path) -> bool:

@@ -9,7 +9,8 @@ use crate::{Arguments, parse};
 
 /// The arguments of each `hushmill` command in some shell code, as far as any pipe or comment.
 fn command_lines(code: &str) -> Vec<Vec<String>> {
-    let code = code.replace("\\\n", " ").replace("$I", "0");
+    let voucher = format!("HM1{}", "-00000000".repeat(6));
+    let code = code.replace("\\\n", " ").replace("$I", "0").replace("$voucher", &voucher);
     let lines = code.lines().filter_map(|line| line.trim().strip_prefix("hushmill "));
     let is_argument = |word: &String| !word.starts_with(['|', '>', '&', '#']);
     let arguments = |line| shlex::Shlex::new(line).take_while(is_argument).collect();

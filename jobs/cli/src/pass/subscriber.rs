@@ -20,7 +20,7 @@ use crate::outcome::{Failure, Outcome};
 /// If it fails, run it again with the same --out: the voucher is not lost.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  hushmill pass register --server https://login.example \
-    --service service.pub --voucher HM1-... --out my.pass")]
+    --service service.pub --voucher $voucher --out my.pass")]
 pub(crate) struct RegisterArguments {
     /// The authentication server
     #[arg(long, value_name = "URL")]

@@ -1,7 +1,9 @@
 //! Nodes that lie about who they are, or about what they serve.
 
 use axum::Router;
-use axum::routing::get;
+use axum::extract::Request;
+use axum::middleware::{Next, from_fn};
+use axum::response::IntoResponse;
 use hushmill_serve::server::{ReloadError, Service};
 use prometheus_client::registry::Registry;
 
@@ -44,9 +46,16 @@ async fn nodes_cannot_give_an_old_manifest_for_a_new_generation() {
     libraries.pack_next();
     let liar = || {
         let old = std::fs::read(libraries.path("1/public/manifest")).unwrap();
-        let manifest = route(&libraries.path("2"), "manifest");
-        let honest = libraries.node(&["1", "2"], |_| ()).routes();
-        serve(Router::new().route(&manifest, get(async || old)).fallback_service(honest))
+        let swap = move |request: Request, next: Next| {
+            let lie = request.uri().path().ends_with("/manifest").then(|| old.clone());
+            async move {
+                match lie {
+                    Some(old) => old.into_response(),
+                    None => next.run(request).await,
+                }
+            }
+        };
+        serve(libraries.node(&["1", "2"], |_| ()).routes().layer(from_fn(swap)))
     };
     let (first, second) = (liar().await, liar().await);
     let error = error_of(&libraries.servers([&first, &second], None), "long").await;
