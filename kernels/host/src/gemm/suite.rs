@@ -15,12 +15,12 @@ pub fn run(device: &dyn GemmKernels, worker: &mut dyn GemmWorker) {
         case(rows, width, batch);
     }
     // Around the queries that a tile, a warp, a block and a pass take.
-    for batch in [1, 2, 3, 15, 16, 17, 64, 65, 257] {
+    for batch in [1, 2, 3, 4, 5, 15, 16, 17, 64, 65, 257] {
         case(70, 19, batch);
     }
     // Around a step, a column's padding, and a run of steps.
     for rows in [63, 64, 65, 128, 129, 257, 4099] {
-        for batch in [1, 3] {
+        for batch in [1, 4] {
             case(rows, 7, batch);
         }
     }

@@ -6,8 +6,8 @@ fn each_instruction_set_passes_the_suite() {
     for cpu in Cpu::generations() {
         let worker = &mut *cpu.gemm_worker().unwrap();
         suite::run(&cpu, worker);
-        for batch in [1, 2] {
-            suite::check(&cpu, worker, Shape { rows: 70_001, width: 13 }, batch);
+        for batch in [1, 2, 3] {
+            suite::check(&cpu, worker, Shape { rows: 140_001, width: 13 }, batch);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! AVX2: a word is two signed halves, and an instruction takes 16 products of halves. Its
 //! instruction for bytes would saturate.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::{Digits, Dots, STEP_ROWS, Step, common_length};
@@ -38,6 +39,7 @@ impl Dots for Avx2 {
 }
 
 #[target_feature(enable = "avx2")]
+#[allow(clippy::needless_range_loop, reason = "the indices name registers")]
 fn dots<const QUERIES: usize, const COLUMNS: usize>(
     queries: [&[Digits]; QUERIES],
     columns: [&[Step]; COLUMNS],
@@ -48,23 +50,54 @@ fn dots<const QUERIES: usize, const COLUMNS: usize>(
         for column in columns {
             _mm_prefetch::<_MM_HINT_T0>(column[step].as_ptr().wrapping_add(ahead));
         }
-        for vector in 0..STEP_VECTORS {
-            for (index, column) in columns.into_iter().enumerate() {
-                let bytes = column[step].as_chunks::<VECTOR_ROWS>().0[vector];
-                let bytes = _mm256_cvtepi8_epi16(bytemuck::cast(bytes));
-                for (sums, query) in sums.iter_mut().zip(queries) {
-                    let halves: &[[__m256i; STEP_VECTORS]; 2] = bytemuck::cast_ref(&query[step]);
-                    for (sum, half) in sums[index].iter_mut().zip(halves) {
-                        *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(half[vector], bytes));
+        // A macro, so that the sums stay in registers whatever the compiler would unroll or inline.
+        macro_rules! add_vector {
+            ($vector:literal) => {
+                for column in 0..COLUMNS {
+                    let bytes = columns[column][step].as_chunks::<VECTOR_ROWS>().0[$vector];
+                    let bytes = _mm256_cvtepi8_epi16(bytemuck::cast(bytes));
+                    for query in 0..QUERIES {
+                        let ([low, high], sums) = (halves(&queries[query][step]), &mut sums[query]);
+                        sums[column][0] = multiply_add(sums[column][0], &low[$vector], bytes);
+                        sums[column][1] = multiply_add(sums[column][1], &high[$vector], bytes);
                     }
                 }
-            }
+            };
         }
+        add_vector!(0);
+        add_vector!(1);
+        add_vector!(2);
+        add_vector!(3);
     }
     let mut totals = [[0; COLUMNS]; QUERIES];
     for (total, &[low, high]) in totals.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
-        let words: [u32; 8] = bytemuck::cast(_mm256_add_epi32(low, _mm256_slli_epi32::<16>(high)));
-        *total = words.into_iter().fold(0, u32::wrapping_add);
+        *total = sum_of_lanes(_mm256_add_epi32(low, _mm256_slli_epi32::<16>(high)));
     }
     totals
+}
+
+#[inline(always)]
+fn halves(digits: &Digits) -> &[[__m256i; STEP_VECTORS]; 2] {
+    bytemuck::cast_ref(digits)
+}
+
+/// Exactly two instructions. Twelve sums leave no register for a half that two columns share, so
+/// each multiply loads its own. Left to itself, the compiler shares them, reorders, and spills.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn multiply_add(mut sum: __m256i, half: &__m256i, bytes: __m256i) -> __m256i {
+    // SAFETY: a reference can be read, and the assembly is empty.
+    unsafe {
+        sum = _mm256_add_epi32(sum, _mm256_madd_epi16(std::ptr::read_volatile(half), bytes));
+        asm!("/* {0} */", inout(ymm_reg) sum, options(nomem, nostack, preserves_flags));
+    }
+    sum
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn sum_of_lanes(eight: __m256i) -> u32 {
+    let four = _mm_add_epi32(_mm256_castsi256_si128(eight), _mm256_extracti128_si256::<1>(eight));
+    let two = _mm_add_epi32(four, _mm_unpackhi_epi64(four, four));
+    _mm_cvtsi128_si32(_mm_add_epi32(two, _mm_srli_epi64::<32>(two))).cast_unsigned()
 }

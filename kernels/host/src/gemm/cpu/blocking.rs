@@ -3,8 +3,9 @@
 //! A *group* is a few columns that are multiplied together. They lie far apart, so that going from
 //! group to group reads the matrix as a few long streams, which is what memory is fastest at.
 //!
-//! Two queries need only one reading of the matrix. With more, a *run* of each column in a *band* of
-//! groups stays in L2, and the same run of two queries stays in L1 while they cross the band.
+//! Up to three queries are multiplied together, and so need only one reading of the matrix. With
+//! more, a *run* of each column in a *band* of groups stays in L2, and the same run of three queries
+//! stays in L1 while they cross the band.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -12,19 +13,23 @@ use std::ops::Range;
 use super::{Digits, Dots, STEP_ROWS, Step};
 use crate::gemm::{Matrix, ResidentMatrix};
 
-/// Two queries' digits then take 24 KiB.
-const RUN_STEPS: usize = 48;
+/// With two halves to a word, either shape has twelve sums, which fill the registers.
+const QUERIES_TOGETHER: usize = 3;
+const GROUP_COLUMNS: usize = 2;
+const LONE_GROUP_COLUMNS: usize = 6;
 
-/// A band then takes 288 KiB.
+/// Three queries' digits then take 18 KiB.
+const RUN_STEPS: usize = 24;
+
+/// A band then takes 144 KiB.
 const BAND_COLUMNS: usize = 96;
 
-/// For a single reading, the digits need only stay in L2.
-const STREAMING_RUN_STEPS: usize = 512;
-const STREAMING_PREFETCH_BYTES: usize = 1024;
+/// For a single reading, the digits need only stay in L2, and long runs stream best.
+const STREAMING_DIGITS: usize = (512 << 10) / size_of::<Digits>();
+const STREAMING_PREFETCH_BYTES: usize = 512;
 
-/// Adds the product to the answers, with groups of `ALONE` columns for one query and of `PAIRED`
-/// for more.
-pub(super) fn add_product<const ALONE: usize, const PAIRED: usize>(
+/// Adds the product of at least one query to the answers.
+pub(super) fn add_product(
     set: impl Dots,
     matrix: &Matrix,
     queries: &[&[u8]],
@@ -32,7 +37,10 @@ pub(super) fn add_product<const ALONE: usize, const PAIRED: usize>(
     digits: &mut Vec<Digits>,
 ) {
     let steps = matrix.shape().rows.div_ceil(STEP_ROWS);
-    let longest = if queries.len() <= 2 { STREAMING_RUN_STEPS } else { RUN_STEPS };
+    let (longest, ahead) = match queries.len() {
+        batch @ ..=QUERIES_TOGETHER => (STREAMING_DIGITS / batch, STREAMING_PREFETCH_BYTES),
+        _ => (RUN_STEPS, matrix.shape().stride()),
+    };
     let run_steps = steps.div_ceil(steps.div_ceil(longest).max(1)).max(1);
     for first in (0..steps).step_by(run_steps) {
         let steps = first..steps.min(first + run_steps);
@@ -40,8 +48,8 @@ pub(super) fn add_product<const ALONE: usize, const PAIRED: usize>(
         for query in queries {
             digits.extend(steps.clone().map(|step| set.split(words(query, step))));
         }
-        let run = Run { set, matrix, steps, digits };
-        if queries.len() == 1 { run.add::<ALONE>(answers) } else { run.add::<PAIRED>(answers) }
+        let run = Run { set, matrix, steps, digits, ahead };
+        if queries.len() == 1 { run.add_alone(answers) } else { run.add_batch(answers) }
     }
 }
 
@@ -60,19 +68,27 @@ struct Run<'a, S> {
     steps: Range<usize>,
     /// By query, then by step.
     digits: &'a [Digits],
+    /// How far ahead to prefetch: along the column, or to the next group.
+    ahead: usize,
 }
 
 impl<S: Dots> Run<'_, S> {
-    fn add<const COLUMNS: usize>(&self, answers: &mut [&mut [u8]]) {
-        let groups = self.matrix.shape().width.div_ceil(COLUMNS);
-        let (pairs, last) = answers.as_chunks_mut::<2>();
-        for first in (0..groups).step_by(BAND_COLUMNS / COLUMNS) {
-            let band = first..groups.min(first + BAND_COLUMNS / COLUMNS);
-            for (index, pair) in pairs.iter_mut().enumerate() {
-                self.add_band::<2, COLUMNS>(band.clone(), 2 * index, pair);
-            }
-            if let Some(last) = last.first_chunk_mut() {
-                self.add_band::<1, COLUMNS>(band, 2 * pairs.len(), last);
+    fn add_alone(&self, answer: &mut [&mut [u8]]) {
+        let groups = self.matrix.shape().width.div_ceil(LONE_GROUP_COLUMNS);
+        self.add_band::<1, LONE_GROUP_COLUMNS>(0..groups, 0, answer);
+    }
+
+    fn add_batch(&self, answers: &mut [&mut [u8]]) {
+        let groups = self.matrix.shape().width.div_ceil(GROUP_COLUMNS);
+        for first in (0..groups).step_by(BAND_COLUMNS / GROUP_COLUMNS) {
+            let band = first..groups.min(first + BAND_COLUMNS / GROUP_COLUMNS);
+            for (index, answers) in answers.chunks_mut(QUERIES_TOGETHER).enumerate() {
+                let (band, query) = (band.clone(), index * QUERIES_TOGETHER);
+                match answers.len() {
+                    1 => self.add_band::<1, GROUP_COLUMNS>(band, query, answers),
+                    2 => self.add_band::<2, GROUP_COLUMNS>(band, query, answers),
+                    _ => self.add_band::<QUERIES_TOGETHER, GROUP_COLUMNS>(band, query, answers),
+                }
             }
         }
     }
@@ -81,17 +97,11 @@ impl<S: Dots> Run<'_, S> {
         &self,
         band: Range<usize>,
         first_query: usize,
-        answers: &mut [&mut [u8]; QUERIES],
+        answers: &mut [&mut [u8]],
     ) {
         let (shape, length) = (self.matrix.shape(), self.steps.len());
         let all_steps: &[Step] = bytemuck::cast_slice(self.matrix.padded_bytes());
         let (groups, column_steps) = (shape.width.div_ceil(COLUMNS), shape.stride() / STEP_ROWS);
-        let is_whole_column = length * STEP_ROWS >= shape.rows;
-        let ahead = if is_whole_column || length > RUN_STEPS {
-            STREAMING_PREFETCH_BYTES
-        } else {
-            shape.stride()
-        };
         let queries: [_; QUERIES] =
             from_fn(|i| &self.digits[(first_query + i) * length..][..length]);
         for group in band {
@@ -99,7 +109,8 @@ impl<S: Dots> Run<'_, S> {
             // A place past the last column repeats it, and its sum is dropped.
             let start = |place: usize| place.min(shape.width - 1) * column_steps + self.steps.start;
             let columns = places.map(|place| &all_steps[start(place)..][..length]);
-            for (answer, sums) in answers.iter_mut().zip(self.set.dots(queries, columns, ahead)) {
+            let sums = self.set.dots(queries, columns, self.ahead);
+            for (answer, sums) in answers.iter_mut().zip(sums) {
                 for (place, sum) in places.into_iter().zip(sums) {
                     if let Some(word) = answer.as_chunks_mut().0.get_mut(place) {
                         *word = u32::from_le_bytes(*word).wrapping_add(sum).to_le_bytes();

@@ -71,14 +71,13 @@ impl GemmWorker for Worker {
 }
 
 impl Worker {
-    /// The numbers are the columns that fill the registers beside one query, and beside two.
     fn pass(&mut self, matrix: &Matrix, queries: &[&[u8]], answers: &mut [&mut [u8]]) {
         let digits = &mut self.digits;
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = avx2::Avx2::of(self.cpu) {
-            return blocking::add_product::<4, 2>(avx2, matrix, queries, answers, digits);
+            return blocking::add_product(avx2, matrix, queries, answers, digits);
         }
-        blocking::add_product::<4, 2>(portable::Portable, matrix, queries, answers, digits);
+        blocking::add_product(portable::Portable, matrix, queries, answers, digits);
     }
 }
 
