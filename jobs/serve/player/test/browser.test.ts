@@ -115,6 +115,20 @@ test("markup stays text, and a clip and a file that fails make the same requests
   await page.close();
 });
 
+test("a long title in several rows is buffered only a minute ahead, and plays through", async () => {
+  site.encode("talk.webm", "-t 90 -c:a libopus -b:a 16k -compression_level 0");
+  site.pack("--row-size 70000 --split --out split");
+  const { page, errors } = await visit(await site.serve({ library: "split" }));
+  await choose(page, "talk.webm");
+  await shows(page, "download", "Complete");
+  await shows(page, "ahead", /^(59|6\d)\./);
+  await page.locator("video").evaluate((video: HTMLVideoElement) => (video.playbackRate = 16));
+  await shows(page, "state", "Ended");
+  await shows(page, "time", "1:30 / 1:30");
+  assert.deepEqual([await page.isVisible("#error"), errors], [false, []]);
+  await page.close();
+});
+
 test("a damaged row is reported, and downloaded to its end", async () => {
   cpSync(join(site.folder, "lib"), join(site.folder, "damaged"), { recursive: true });
   const rows = join(site.folder, "damaged/public/rows");

@@ -10,6 +10,9 @@ import { createInterface } from "node:readline";
 
 const HUSHMILL = resolve(process.env.HUSHMILL ?? "../../../target/debug/hushmill");
 
+const PICTURE =
+  "-f lavfi -i testsrc2=size=480x270:rate=15 -b:v 250k -deadline realtime -cpu-used 8 -g 15";
+
 export const FILM = "film.webm";
 export const FILM_SECONDS = 6;
 export const MARKUP = '<img src=x onerror="document.title=1"> & <b>clip.webm';
@@ -22,11 +25,21 @@ export class Site {
   /** The notes are the longest object, so every film ends in padding. */
   constructor() {
     mkdirSync(join(this.folder, "films"));
-    this.#encode(FILM, FILM_SECONDS, "libvpx-vp9", "libopus");
-    this.#encode(MARKUP, 1, "libvpx", "libvorbis");
+    this.encode(FILM, `${PICTURE} -t ${FILM_SECONDS} -c:v libvpx-vp9 -c:a libopus -b:a 48k`);
+    this.encode(MARKUP, `${PICTURE} -t 1 -c:v libvpx -c:a libvorbis -b:a 48k`);
     writeFileSync(join(this.folder, "films", NOTES), "no film\n".repeat(50_000));
-    const pack = "pir pack films --chunk 4KiB --mbps 0.4 --delay 1 --quiet --out lib";
-    execFileSync(HUSHMILL, pack.split(" "), { cwd: this.folder });
+    this.pack("--mbps 0.4 --out lib");
+  }
+
+  /** Adds a title with a tone, and whatever else the options give it. */
+  encode(name: string, options: string): void {
+    const words = `-v error -f lavfi -i sine ${options}`.split(" ");
+    execFileSync("ffmpeg", [...words, join(this.folder, "films", name)]);
+  }
+
+  pack(options: string): void {
+    const command = `pir pack films --chunk 4KiB --delay 1 --quiet ${options}`;
+    execFileSync(HUSHMILL, command.split(" "), { cwd: this.folder });
   }
 
   /** Starts two nodes, the second on two machines, and gives the player's URL. */
@@ -39,7 +52,7 @@ export class Site {
     const peer = await this.#start(`${node} --operator b --columns 2-`);
     const second = await this.#start(`${node} --operator b --columns 0-1 --peer 2-=${peer}`);
     const keys = await this.#start(
-      `pir keys --library lib/public --secret lib/secret --listen ${address} ` +
+      `pir keys --library ${library}/public --secret ${library}/secret --listen ${address} ` +
         `--player-nodes ${first},${second} --player-peers ${peer}`,
     );
     return `${keys}/player`;
@@ -50,13 +63,6 @@ export class Site {
       server.kill("SIGKILL");
     }
     rmSync(this.folder, { recursive: true });
-  }
-
-  #encode(name: string, seconds: number, video: string, audio: string): void {
-    const options =
-      `-v error -f lavfi -i testsrc2=size=480x270:rate=15 -f lavfi -i sine -t ${seconds} ` +
-      `-c:v ${video} -b:v 250k -deadline realtime -cpu-used 8 -g 15 -c:a ${audio} -b:a 48k`;
-    execFileSync("ffmpeg", [...options.split(" "), join(this.folder, "films", name)]);
   }
 
   async #start(command: string): Promise<string> {
