@@ -11,6 +11,7 @@ mod decode;
 mod decompress;
 mod dlog;
 mod feldman;
+mod gemm;
 mod gf2;
 mod gpus;
 mod msm;
@@ -51,6 +52,8 @@ const BENCHMARKS: &[Benchmark] = &[
     ("verify-nights", "That job on two cores, bad proofs and many buckets", verify::run_nights),
     ("gf2", "PIR's product over GF(2), beside M4RI", gf2::run),
     ("gf2-large", "The same on a slice ten times as wide", gf2::run_large),
+    ("gemm", "Single-server PIR's product, beside the core's ceilings", gemm::run),
+    ("gemm-large", "The same for ten times the ads, in 4 GB", gemm::run_large),
     ("pir-load", "500 viewers at once, on two PIR nodes and a key server", pir_load::run),
     ("feldman", "A verdict for every share of a polynomial, beside dalek and k256", feldman::run),
     ("star", "The whole of star aggregate, beside sta-rs", star::run),
@@ -72,6 +75,7 @@ const ON_GPUS: &[(&str, Run)] = &[
     ("chains", auctions::run_chains),
     ("audit", auctions::run_audit),
     ("pass", pass::run),
+    ("gemm", gemm::run_on_gpu),
     ("gf2", gf2::run_on_gpu),
     ("gf2-large", gf2::run_large_on_gpu),
     ("walks", walks::run),

@@ -41,6 +41,8 @@ pub(crate) fn count_missing(known: &[Launch]) -> Result<Vec<Launch>, Failure> {
         let mut child = Command::new(env::current_exe()?);
         child.env(TRIAL, place.to_string()).env(COUNTS, file.path());
         child.env("HUSHMILL_SIM_SMS", trial.sms.to_string()).stderr(Stdio::inherit());
+        // The simulator counts launches, and its stand-in for cuBLAS makes none.
+        child.env("HUSHMILL_CUBLAS", "off");
         let output = child.output()?;
         if !output.status.success() {
             return Err(format!("{case} could not be counted").into());

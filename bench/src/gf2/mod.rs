@@ -169,7 +169,7 @@ fn floor(library: &Matrix, batch: usize) -> Runner<'_> {
 }
 
 /// XORs all of `bytes` together, reading N parts side by side with the widest loads.
-fn read_in_streams<const N: usize>(bytes: &[u8]) -> u8 {
+pub(crate) fn read_in_streams<const N: usize>(bytes: &[u8]) -> u8 {
     #[inline(always)]
     fn read<const N: usize>(bytes: &[u8]) -> u8 {
         let blocks = bytes.as_chunks::<128>().0;

@@ -4,9 +4,10 @@
 //! option for its volume, its tables in the text and the page, and its entry in the JSON.
 
 mod auctions;
+mod retrievals;
 
 /// Every such job, in the order of the report.
-pub const JOBS: &[Job] = &[auctions::JOB];
+pub const JOBS: &[Job] = &[auctions::JOB, retrievals::JOB];
 
 /// A job whose rows are uploaded, stored, and put through one kernel.
 pub struct Job {

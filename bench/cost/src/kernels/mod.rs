@@ -5,6 +5,7 @@
 pub(crate) mod ballots;
 pub(crate) mod chains;
 pub(crate) mod feldman;
+pub(crate) mod gemm;
 pub(crate) mod gf2;
 mod pass;
 mod walks;
@@ -17,8 +18,15 @@ pub use self::feldman::SHARES_PER_POLYNOMIAL;
 use crate::digits;
 
 /// Every kernel.
-pub const KERNELS: &[Kernel] =
-    &[ballots::KERNEL, gf2::KERNEL, walks::KERNEL, feldman::KERNEL, chains::KERNEL, pass::KERNEL];
+pub const KERNELS: &[Kernel] = &[
+    ballots::KERNEL,
+    gf2::KERNEL,
+    walks::KERNEL,
+    feldman::KERNEL,
+    chains::KERNEL,
+    pass::KERNEL,
+    gemm::KERNEL,
+];
 
 /// One family of kernels, driven as its job drives it.
 pub struct Kernel {

@@ -3,6 +3,7 @@
 mod ballots;
 mod chains;
 mod feldman;
+mod gemm;
 mod gf2;
 mod pass;
 mod walks;
@@ -11,8 +12,15 @@ use hushmill_cost::kernels::{Case, Kernel};
 
 use crate::h100;
 
-pub(crate) const FAMILIES: &[Family] =
-    &[ballots::FAMILY, gf2::FAMILY, walks::FAMILY, feldman::FAMILY, chains::FAMILY, pass::FAMILY];
+pub(crate) const FAMILIES: &[Family] = &[
+    ballots::FAMILY,
+    gf2::FAMILY,
+    walks::FAMILY,
+    feldman::FAMILY,
+    chains::FAMILY,
+    pass::FAMILY,
+    gemm::FAMILY,
+];
 
 /// The PTX multiplies of a product modulo 2^255 − 19: two for each of 64 pairs of limbs, and 13 to
 /// fold the top half.
