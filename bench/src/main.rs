@@ -17,6 +17,7 @@ mod gpus;
 mod msm;
 mod pass;
 mod pir_load;
+mod poplar;
 mod race;
 mod read_parquet;
 mod report;
@@ -60,6 +61,9 @@ const BENCHMARKS: &[Benchmark] = &[
     ("chains", "SHA-256 chains of unequal length, beside sha2", auctions::run_chains),
     ("audit", "The whole of auctions audit, from a Parquet file", auctions::run_audit),
     ("pass", "Anonymous logins and re-ups, beside one pairing of blst", pass::run),
+    ("idpf", "One level of Poplar, on each instruction set", poplar::run_kernel),
+    ("poplar", "Both of Poplar's aggregators, beside prio", poplar::run),
+    ("poplar-slides", "The Poplar table of the slides on STAR and Poplar", poplar::run_slides),
     ("read-parquet", "Ballots from a Parquet file with pyarrow's defaults", read_parquet::run),
     ("walks", "Steps of walks to distinguished points", walks::run),
     ("dlog", "40-bit discrete logs from a table of 1 MiB", dlog::run_40),
@@ -78,6 +82,7 @@ const ON_GPUS: &[(&str, Run)] = &[
     ("gemm", gemm::run_on_gpu),
     ("gf2", gf2::run_on_gpu),
     ("gf2-large", gf2::run_large_on_gpu),
+    ("idpf", poplar::run_kernel),
     ("walks", walks::run),
 ];
 

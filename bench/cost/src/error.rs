@@ -26,6 +26,8 @@ pub enum CostError {
     NoRates { machine: String, device: String },
     #[error("the {kernel} kernel failed on {device}: {cause}")]
     Kernel { kernel: &'static str, device: String, cause: KernelError },
+    #[error("{job} failed: {cause}")]
+    Job { job: &'static str, cause: String },
     #[error("nothing was measured, because no case fits in memory; raise --memory")]
     NothingFits,
 }

@@ -4,6 +4,7 @@
 //! machine. An [`Estimate`] puts them together with [`Prices`] and a [`Scenario`], and shows itself
 //! as a table or a page.
 
+pub mod comparison;
 pub mod estimate;
 pub mod jobs;
 pub mod kernels;

@@ -108,7 +108,8 @@ impl Run<'_> {
             progress.advance(1);
         }
         if rates.is_empty() {
-            return if is_simulated { Ok(None) } else { Err(CostError::NothingFits) };
+            let is_expected = is_simulated || self.kernels.is_empty();
+            return if is_expected { Ok(None) } else { Err(CostError::NothingFits) };
         }
         let name = device.name().into();
         Ok(Some(DeviceRates { name, kind, basis: Basis::Measured, workers, rates }))

@@ -7,6 +7,7 @@ use hushmill_tables::Location;
 use serde::{Deserialize, Serialize};
 
 use crate::CostError;
+use crate::comparison::Trial;
 use crate::file::File;
 use crate::jobs::JOBS;
 use crate::kernels::Case;
@@ -68,6 +69,9 @@ pub struct Results {
     pub rough: bool,
     /// Each device that has a rate.
     pub devices: Vec<DeviceRates>,
+    /// STAR against Poplar on its CPU, if that was run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub star_poplar: Vec<Trial>,
 }
 
 /// One device's rates.
@@ -127,7 +131,8 @@ impl Results {
     /// Results of today and of this version.
     pub fn new(machine: String, rough: bool, devices: Vec<DeviceRates>) -> Self {
         let (hushmill, date) = (env!("CARGO_PKG_VERSION").into(), Utc::now().date_naive());
-        Self { version: VERSION, hushmill, date: date.to_string(), machine, rough, devices }
+        let (date, star_poplar) = (date.to_string(), Vec::new());
+        Self { version: VERSION, hushmill, date, machine, rough, devices, star_poplar }
     }
 
     /// Those that the binary carries: a CPU's, an H100's, and then a CPU's for each listed job.
@@ -137,6 +142,11 @@ impl Results {
             Self::parse(&file).expect("the built-in results are tested")
         };
         REFERENCE.into_iter().chain(JOBS.iter().map(|job| job.cpu_results)).map(parse).collect()
+    }
+
+    /// Whether nothing was measured.
+    pub fn is_empty(&self) -> bool {
+        self.devices.is_empty() && self.star_poplar.is_empty()
     }
 
     /// Reads and checks a saved file.
@@ -159,6 +169,12 @@ impl Results {
             device
                 .check()
                 .map_err(|problem| file.refuse(format!("{:?} {problem}", device.name)))?;
+        }
+        let trials = &results.star_poplar;
+        if trials.len() > MAX_RATES || !trials.iter().all(Trial::is_sound) {
+            return Err(
+                file.refuse("star_poplar has over 256 trials, or a time or size out of range")
+            );
         }
         Ok(results)
     }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use hushmill_cost::kernels::KERNELS;
-use hushmill_cost::{Effort, Measurement, Results, measure};
+use hushmill_cost::{Effort, Measurement, Results, comparison, measure};
 use hushmill_tables::Location;
 use serde::Serialize;
 
@@ -17,7 +17,7 @@ use crate::outcome::{Failure, Outcome};
     after_help = "Example:\n  hushmill bench ballots gf2 --out h100.json\n  hushmill cost h100.json"
 )]
 pub(crate) struct Arguments {
-    /// The kernels to measure [default: all]
+    /// The kernels to measure [default: all but star-poplar]
     #[arg(value_name = "KERNEL", value_parser = kernel_names())]
     kernels: Vec<String>,
     /// The results file to write
@@ -32,7 +32,9 @@ pub(crate) struct Arguments {
 }
 
 fn kernel_names() -> PossibleValuesParser {
-    KERNELS.iter().map(|kernel| PossibleValue::new(kernel.name).help(kernel.about)).into()
+    let kernels = KERNELS.iter().map(|kernel| (kernel.name, kernel.about));
+    let all = kernels.chain([(comparison::NAME, comparison::ABOUT)]);
+    all.map(|(name, about)| PossibleValue::new(name).help(about)).into()
 }
 
 /// It can be read as a results file too.
@@ -50,12 +52,15 @@ impl Arguments {
         let is_chosen = |name| self.kernels.is_empty() || self.kernels.iter().any(|it| it == name);
         let kernels: Vec<_> = KERNELS.iter().filter(|kernel| is_chosen(kernel.name)).collect();
         let effort = if self.quick { Effort::Quick } else { Effort::Full };
-        let Measurement { results, untimed } =
+        let Measurement { mut results, untimed } =
             measure(&global.engine()?, &kernels, effort, self.machine)?;
+        if self.kernels.iter().any(|name| name == comparison::NAME) {
+            results.star_poplar = comparison::compare(&global.settings(), effort)?;
+        }
 
         let mut text = results.to_string();
         untimed.iter().try_for_each(|reason| writeln!(text, "not timed: {reason}"))?;
-        let file = (!results.devices.is_empty()).then(|| self.out.to_string());
+        let file = (!results.is_empty()).then(|| self.out.to_string());
         if let Some(file) = &file {
             // A failure to save must not lose a minute's measurements.
             results.save(&self.out).inspect_err(|_| eprint!("{text}"))?;

@@ -97,6 +97,7 @@ fn of_cost(error: &CostError) -> FailureKind {
         CostError::Io(error) => of_table(error),
         CostError::Engine(error) => of_engine(error),
         CostError::Kernel { .. } => FailureKind::Device,
+        CostError::Job { .. } => FailureKind::Other,
         CostError::NothingFits => FailureKind::OverBudget,
         _ => FailureKind::Input,
     }

@@ -1,6 +1,7 @@
 //! The model: from rates, prices and a scenario to dollars.
 
 mod batch;
+mod comparison;
 mod curves;
 pub(crate) mod delivery;
 mod listed;
@@ -13,6 +14,7 @@ use serde::Serialize;
 
 pub use self::batch::BatchCost;
 use self::batch::Job;
+pub use self::comparison::{Comparison, TrialCost};
 pub use self::curves::{Curve, Curves};
 use self::delivery::Delivery;
 pub use self::delivery::DeliveryCost;
@@ -46,6 +48,8 @@ pub struct Estimate {
     pub shares: Vec<BatchCost>,
     /// Each job in [`JOBS`], by its name.
     pub jobs: BTreeMap<&'static str, Vec<WorkloadCost>>,
+    /// STAR against Poplar, if a machine is a CPU.
+    pub star_poplar: Option<Comparison>,
     /// The data of the page's charts.
     pub curves: Curves,
     pub(crate) papers: Papers,
@@ -143,12 +147,19 @@ impl Estimate {
         let pir_requests = delivery.costs(gf2, &mut warnings);
         warnings
             .extend(JOBS.iter().flat_map(|job| listed::warnings(job, &jobs[job.name], &prices)));
+        let star_poplar = Comparison::new(&results, &prices, &scenario);
+        if star_poplar.as_ref().is_some_and(|comparison| comparison.rough) {
+            let warning =
+                "STAR against Poplar is from a quick run or a debug build, and is not for quoting.";
+            warnings.push(warning.to_owned());
+        }
         Ok(Self {
             version: VERSION,
             impressions: impressions.into_iter().map(with_revenue).collect(),
             pir_requests,
             shares: share_job.costs(feldman, &prices, &scenario),
             jobs,
+            star_poplar,
             curves: Curves::new(ballots, gf2, &delivery),
             papers: PAPERS,
             warnings,

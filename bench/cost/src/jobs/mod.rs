@@ -4,10 +4,11 @@
 //! option for its volume, its tables in the text and the page, and its entry in the JSON.
 
 mod auctions;
+mod poplar;
 mod retrievals;
 
 /// Every such job, in the order of the report.
-pub const JOBS: &[Job] = &[auctions::JOB, retrievals::JOB];
+pub const JOBS: &[Job] = &[auctions::JOB, retrievals::JOB, poplar::JOB];
 
 /// A job whose rows are uploaded, stored, and put through one kernel.
 pub struct Job {

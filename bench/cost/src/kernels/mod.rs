@@ -7,6 +7,7 @@ pub(crate) mod chains;
 pub(crate) mod feldman;
 pub(crate) mod gemm;
 pub(crate) mod gf2;
+pub(crate) mod idpf;
 mod pass;
 mod walks;
 
@@ -26,6 +27,7 @@ pub const KERNELS: &[Kernel] = &[
     chains::KERNEL,
     pass::KERNEL,
     gemm::KERNEL,
+    idpf::KERNEL,
 ];
 
 /// One family of kernels, driven as its job drives it.

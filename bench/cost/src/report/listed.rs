@@ -3,7 +3,7 @@
 use super::numbers::{digits, dollars, in_words};
 use super::tables::{Column, Table, batch_column, batch_findings};
 use crate::Basis;
-use crate::estimate::{BatchCost, Estimate, WorkloadCost};
+use crate::estimate::{BatchCost, Comparison, Estimate, WorkloadCost};
 use crate::jobs::{JOBS, Job};
 
 impl Estimate {
@@ -20,6 +20,7 @@ impl Estimate {
                 tables.push(self.comparison(job, workloads));
             }
         }
+        tables.extend(self.star_poplar.as_ref().and_then(Comparison::table));
         tables
     }
 

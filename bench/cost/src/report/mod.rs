@@ -1,6 +1,7 @@
 //! An estimate for people: the same tables as text and as a page.
 
 mod chart;
+mod comparison;
 mod html;
 mod listed;
 mod numbers;

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Formatter};
 
+use super::comparison::write_trials;
 use super::numbers::with_prefix;
 use super::tables::{BASES, Table};
 use crate::kernels::Kernel;
@@ -62,7 +63,8 @@ impl fmt::Display for Results {
                 writeln!(out, "  {:<9}{case:<30}{speed:>8} {}/s", rate.kernel, rate.unit)?;
             }
         }
-        if self.rough && !self.devices.is_empty() {
+        write_trials(out, &self.star_poplar)?;
+        if self.rough && !self.is_empty() {
             writeln!(out, "Not for quoting: that takes a release build, without --quick.")?;
         }
         Ok(())

@@ -5,6 +5,7 @@ mod chains;
 mod feldman;
 mod gemm;
 mod gf2;
+mod idpf;
 mod pass;
 mod walks;
 
@@ -20,6 +21,7 @@ pub(crate) const FAMILIES: &[Family] = &[
     chains::FAMILY,
     pass::FAMILY,
     gemm::FAMILY,
+    idpf::FAMILY,
 ];
 
 /// The PTX multiplies of a product modulo 2^255 − 19: two for each of 64 pairs of limbs, and 13 to

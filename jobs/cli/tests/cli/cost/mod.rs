@@ -72,6 +72,27 @@ fn rates_measured_on_one_machine_are_priced_on_another() {
 }
 
 #[test]
+fn star_and_poplar_are_measured_on_the_same_values_and_priced() {
+    let sandbox = Sandbox::new();
+    let mut measured = sandbox.ok("bench star-poplar --quick --out r.json");
+    let trial = &measured["star_poplar"][0];
+    assert!(trial["values"].as_u64() > Some(0) && trial["malicious_percent"] == 10);
+    // The listed job's description has the real shares' size.
+    let estimate = sandbox.ok("cost r.json");
+    let (cost, listed) = (&estimate["star_poplar"]["costs"][0], &estimate["jobs"]["reports"][0]);
+    assert_eq!(cost["poplar"]["storage"], listed["costs"][0]["dollars_per_thousand"]["storage"]);
+    // 16 cores for $1.224 an hour, at 80%.
+    let expected = 1000.0 * trial["star"]["core_seconds"].as_f64().unwrap() * 1.224 / 46_080.0;
+    assert!((cost["star"]["compute"].as_f64().unwrap() / expected - 1.0).abs() < 1e-9);
+    let text = sandbox.run("cost r.json").stdout;
+    assert!(text.contains("Poplar over STAR") && text.contains("not for quoting"));
+
+    measured["star_poplar"][0]["star"]["core_seconds"] = 0.into();
+    sandbox.write("bad.json", measured.to_string());
+    sandbox.refuses(1, "cost bad.json", &["bad.json", "out of range"]);
+}
+
+#[test]
 fn bench_runs_the_named_kernels_within_its_memory() {
     let sandbox = Sandbox::new();
     let measured = sandbox.ok("bench gf2 walks --quick --device cpu --memory 512KiB --out r.json");
