@@ -179,9 +179,10 @@ impl Session {
 
     /// One server can choose among the generations on offer, and so ask whether this client wants
     /// a title that was added or removed. Where that may have happened, fetch a row all the same.
+    /// With a single operator it always may, since nobody else would offer what that one hides.
     async fn miss(&self, name: &str, pace: Pace) -> ClientError {
         let manifest = self.generation.manifest();
-        if self.others_offered {
+        if self.others_offered || manifest.scheme.operators() == 1 {
             tracing::warn!("{name:?} is not in this generation; fetching a row to hide that");
             if self.openers(&manifest.objects[0]).await.is_ok() {
                 let _ = self.fetch_row(0, pace, |_| ()).await;

@@ -263,6 +263,18 @@ async fn a_single_node_sees_the_same_traffic_for_every_ad_and_cannot_forge_one()
 }
 
 #[tokio::test]
+async fn a_single_node_that_hides_a_generation_does_not_learn_who_wants_its_new_ad() {
+    let libraries = lwe::ads();
+    let (spy, node) = Spy::start(libraries.node(&["1"], |_| ())).await;
+    let servers = lwe::alone(&libraries, &node);
+    let take_traffic = || std::mem::take(&mut *spy.seen.lock().unwrap());
+    assert_gets(&servers, lwe::ADS[1]).await;
+    let usual = take_traffic();
+    assert!(error_of(&servers, "new").await.contains("generation 1 has no object"));
+    assert_eq!(take_traffic(), usual);
+}
+
+#[tokio::test]
 async fn a_broken_hint_is_resumed() {
     let libraries = lwe::ads();
     let (spy, node) = Spy::start(libraries.node(&["1"], |_| ())).await;
