@@ -1,5 +1,6 @@
 //! Single-server PIR, against a server that multiplies in plain integers.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use ed25519_dalek::{Signer, SigningKey};
@@ -115,6 +116,33 @@ fn each_query_has_a_new_secret_and_each_generation_new_vectors() {
     assert_ne!(hint.public_vector(0), sign(&manifest).unwrap().hint().unwrap().public_vector(0));
 }
 
+/// Any secret decrypts, so no other test would notice a short or a small one.
+#[test]
+fn every_byte_of_a_secret_is_random() {
+    let generation = sign(&manifest(1, DIMENSION as u64)).unwrap();
+    let (hint, rng) = (generation.hint().unwrap(), &mut StdRng::seed_from_u64(5));
+    for shift in [0, 8, 16, 24] {
+        // With a diagonal for a hint, the mask is the secret, with one of its bytes on top.
+        let mut file = vec![0; hint.bytes() as usize];
+        for j in 0..DIMENSION {
+            let at = Hint::HEADER_BYTES + j * hint.answer_bytes() + 4 * j;
+            file[at..at + 4].copy_from_slice(&(1u32 << shift).to_le_bytes());
+        }
+        let mask = Secret::with_query(hint, 0, rng).0.into_mask(&file[..]).unwrap();
+        let bytes = mask.remove(0, &[0; 4 * DIMENSION]);
+        let zeros = bytes.iter().filter(|&&byte| byte == 0).count();
+        let values = bytes.iter().collect::<HashSet<_>>().len();
+        assert!(zeros < 16 && values > 240, "{zeros} and {values}, where chance gives 4 and 251");
+    }
+}
+
+#[test]
+#[ignore = "it signs a manifest of a million rows"]
+fn a_manifest_that_breaks_the_bound_is_refused() {
+    let refusal = sign(&manifest(1_000_000, 1 << 20)).map(drop).unwrap_err();
+    assert!(refusal.to_string().contains("2^-40"), "{refusal}");
+}
+
 #[test]
 fn the_bound_is_that_of_the_docs_and_a_shape_that_breaks_it_is_refused() {
     let table = [(10_000, 40_960, -7_548.0), (100_000, 40_960, -741.0), (1 << 20, 1 << 20, -52.0)];
@@ -125,6 +153,7 @@ fn the_bound_is_that_of_the_docs_and_a_shape_that_breaks_it_is_refused() {
     let refusal = lwe::check_shape(1 << 20, 1 << 20, 2_300).unwrap_err();
     assert!(refusal.to_string().contains("2^-40"));
     assert!(sign(&manifest(1, 1 << 20)).is_ok());
+    assert!(sign(&Manifest { scheme: Scheme::Xor, ..manifest(1, 1) }).is_err());
     assert!(sign(&manifest(1, (1 << 20) + 1)).unwrap_err().to_string().contains("1MiB"));
 }
 

@@ -39,9 +39,12 @@ pub enum ClientError {
     Broken { chunk: u64, cause: RemoteError },
     #[error("{0}; a node answered wrongly, or its library is damaged")]
     Corrupt(#[from] Corruption),
-    #[error("the hint from {url} is not what the publisher signed; pir check finds a damaged copy")]
+    #[error(
+        "the hint from {url} is not what the publisher signed; tell the node's operator, who can \
+         find a damaged copy with pir check"
+    )]
     CorruptHint { url: String },
-    #[error("cannot store or read the hint: {0}")]
+    #[error("cannot store or read the hint: {0}; make room, or give --hint-cache another folder")]
     HintStorage(io::Error),
     #[error("cannot buffer the download in the temporary folder: {0}; set TMPDIR to another")]
     Spool(io::Error),

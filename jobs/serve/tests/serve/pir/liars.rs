@@ -61,3 +61,19 @@ async fn nodes_cannot_give_an_old_manifest_for_a_new_generation() {
     let error = error_of(&libraries.servers([&first, &second], None), "long").await;
     assert!(error.contains("not of the generation that it offers"), "{error}");
 }
+
+#[tokio::test]
+async fn a_node_that_never_sends_its_hint_is_given_up() {
+    let libraries = lwe::ads();
+    let withhold = |request: Request, next: Next| async move {
+        if request.uri().path().ends_with("/hint") {
+            return "".into_response();
+        }
+        next.run(request).await
+    };
+    let liar = serve(libraries.node(&["1"], |_| ()).routes().layer(from_fn(withhold))).await;
+    let mut servers = lwe::alone(&libraries, &liar);
+    servers.remote.timeout = Duration::from_secs(2);
+    let error = tokio::time::timeout(Duration::from_secs(20), error_of(&servers, "long")).await;
+    assert!(error.as_ref().is_ok_and(|error| error.contains("hint ended early")), "{error:?}");
+}

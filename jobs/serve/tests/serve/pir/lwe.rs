@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::time::SystemTime;
 
 use hushmill_protocols::pir::Scheme;
 
@@ -74,6 +75,22 @@ async fn the_cache_keeps_two_generations() {
     }
     let number = |path: PathBuf| path.file_name().unwrap().to_str().unwrap()[..2].to_owned();
     assert!(entries(&entries(&cache)[0]).into_iter().map(number).eq(["3-", "4-"]));
+}
+
+#[tokio::test]
+async fn the_cache_drops_abandoned_downloads_and_nothing_else() {
+    let libraries = ads();
+    let node = libraries.serve(&["1"], |_| ()).await;
+    let (servers, cache) = (alone(&libraries, &node), libraries.path("cache"));
+    let folder = cache.join(hex::encode(servers.publisher.as_bytes()));
+    fs::create_dir_all(&folder).unwrap();
+    let files = [("old.partial", 25), ("running.partial", 23), ("notes", 25), ("9-newer.hint", 25)];
+    for (name, hours) in files {
+        let then = SystemTime::now() - Duration::from_secs(3600 * hours);
+        fs::File::create(folder.join(name)).unwrap().set_modified(then).unwrap();
+    }
+    get_cached(&servers, &cache, ADS[2]).await;
+    assert_eq!(files.map(|(name, _)| folder.join(name).exists()), [false, true, true, true]);
 }
 
 #[tokio::test]

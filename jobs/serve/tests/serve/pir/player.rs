@@ -38,8 +38,9 @@ fn nodes_that_a_policy_cannot_name_or_that_are_not_two_are_refused() {
         options.player_nodes = nodes.iter().map(|&url| url.into()).collect();
         KeyServer::start(options).err()
     };
-    for url in ["a", "http://a.invalid", "https://u@a.invalid", "https://a;b", "https://*.invalid"]
-    {
+    let odd_hosts = ["a", "http://a.invalid", "https://a;b", "https://*.invalid"];
+    let extras = ["https://u@a.invalid", "https://a.invalid/?q", "https://a.invalid/#f"];
+    for url in odd_hosts.into_iter().chain(extras) {
         let error = start(&[url, "https://b.invalid"]);
         assert!(matches!(error, Some(SetupError::PlayerUrl { .. })), "{url}");
     }
