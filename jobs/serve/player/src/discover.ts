@@ -12,7 +12,7 @@ import {
 } from "./descriptor";
 import { Fields } from "./document";
 import { fetchWhole, join, routeOf } from "./http";
-import { type Generation, MAX_MANIFEST_BYTES, verifyManifest } from "./manifest";
+import { type Generation, MAX_MANIFEST_BYTES, OtherScheme, verifyManifest } from "./manifest";
 
 export interface Library {
   generation: Generation;
@@ -39,7 +39,20 @@ export async function discover(keyServer: string): Promise<Library[]> {
     const sources: Library["sources"] = [sourcesOf(first[0], layout), sourcesOf(second[0], layout)];
     return { generation, keyServer, sources };
   });
-  return Promise.all(libraries);
+  return playable(libraries);
+}
+
+/** The same servers may hold a library of another scheme, which must not hide the others. */
+async function playable(libraries: Promise<Library>[]): Promise<Library[]> {
+  const found: Library[] = [];
+  for (const outcome of await Promise.allSettled(libraries)) {
+    if (outcome.status === "fulfilled") {
+      found.push(outcome.value);
+    } else if (!(outcome.reason instanceof OtherScheme)) {
+      throw outcome.reason;
+    }
+  }
+  return found.length > 0 ? found : Promise.all(libraries);
 }
 
 async function ask(url: string, role: Role): Promise<Party> {

@@ -35,6 +35,9 @@ export interface Generation {
   titles: Title[];
 }
 
+/** A sound library that is not for two servers. */
+export class OtherScheme extends Error {}
+
 /** Checks that a manifest is the one on offer, and that its publisher signed it. */
 export async function verifyManifest(file: Bytes, offer: Offer): Promise<Generation> {
   if ((await sha256(file)) !== offer.id) {
@@ -46,7 +49,7 @@ export async function verifyManifest(file: Bytes, offer: Offer): Promise<Generat
     throw new Error("The manifest is not signed by its publisher. Tell the site’s operator.");
   }
   if (fields.text("scheme") !== "xor") {
-    throw new Error("This player plays only two-server libraries. Use hushmill pir get.");
+    throw new OtherScheme("This player plays only two-server libraries. Use hushmill pir get.");
   }
   const number = fields.integer("number", 1, Number.MAX_SAFE_INTEGER);
   const isOffered = fields.text("publisher") === offer.publisher && number === offer.number;

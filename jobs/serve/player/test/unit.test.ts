@@ -225,6 +225,28 @@ test("discovery refuses one operator twice, and a machine of another operator", 
   await assert.rejects(discover("https://keys.invalid/"), /same operator/);
 });
 
+test("a library of another scheme is left out, unless there is no other", async (t) => {
+  const publisher = hex(ed25519.getPublicKey(SECRET));
+  const [films, ads] = [signed({}), signed({ scheme: "lwe", publisher }, SECRET)];
+  let generations = [{ ...offerOf(ads), publisher }, offerOf(films)];
+  const nodes = ["https://a.invalid", "https://b.invalid"];
+  const settings = utf8(JSON.stringify({ format: "hushmill-pir-player", version: 1, nodes }));
+  t.mock.method(globalThis, "fetch", (url: string) => {
+    const { host } = new URL(url);
+    const role = host === "keys.invalid" ? "key_server" : "node";
+    const manifest = [films, ads].find((file) => url.includes(hash(file)));
+    const other = url.endsWith(".json") ? settings : descriptor(host, { role, generations });
+    return Promise.resolve(new Response(manifest ?? other));
+  });
+  const ids = (await discover("https://keys.invalid/")).map(({ generation }) => generation.id);
+  assert.deepEqual(ids, [hash(films)]);
+
+  generations = generations.slice(0, 1);
+  await assert.rejects(discover("https://keys.invalid/"), /two-server/);
+  generations = [{ ...offerOf(ads), publisher: ROOT }, offerOf(films)];
+  await assert.rejects(discover("https://keys.invalid/"), /not signed/);
+});
+
 test("a broken answer is resumed with the same share", async (t) => {
   const row = exampleRow();
   const requests: { url: string; share: string }[] = [];
