@@ -187,10 +187,9 @@ impl Aggregator {
         let forest = match &mut self.forest {
             Some(forest) => forest,
             None => {
-                let members = self.opening.iter().flat_map(Opening::members);
-                let rows: Vec<u32> = members.map(|member| self.index.rows[member]).collect();
+                let members: Vec<usize> = self.opening.iter().flat_map(Opening::members).collect();
                 let (own, folder) = ((&self.key, &self.index), self.history.folder());
-                self.forest.insert(Forest::load(engine, own, (&self.batch, &rows), folder)?)
+                self.forest.insert(Forest::load(engine, own, (&self.batch, &members), folder)?)
             }
         };
         Ok(forest.evaluate(engine, (&self.walk, level), reports)?)

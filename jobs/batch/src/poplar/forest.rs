@@ -49,22 +49,25 @@ pub(super) struct Forest {
 }
 
 impl Forest {
-    /// `rows` has the row of each report of the batch.
+    /// `members` has the batch's reports, by their places in the index.
     pub(super) fn load(
         engine: &Engine,
         (key, index): (&AggregatorKey, &Index),
-        (batch, rows): (&[u8; 16], &[u32]),
+        (batch, members): (&[u8; 16], &[usize]),
         folder: &Path,
     ) -> Result<Self, PoplarJobError> {
         let budget = Budget::new(engine, index.verdicts.len())?;
-        let mut sorted = rows.to_vec();
-        sorted.sort_unstable();
+        let mut sorted = members.to_vec();
+        sorted.sort_unstable_by_key(|&report| index.rows[report]);
+        let lane = |&report: &usize| {
+            sorted.partition_point(|&other| index.rows[other] < index.rows[report]) as u32
+        };
         Ok(Self {
             key: key.clone(),
             verify_key: key.verify_key(batch),
             budget,
             shares: Shares::load(engine, (key, index), &sorted, (folder, budget))?,
-            lanes: rows.iter().map(|row| sorted.partition_point(|it| it < row) as u32).collect(),
+            lanes: members.iter().map(lane).collect(),
             nodes: Shelf::new(folder, budget.node_bytes()),
             next_nodes: Shelf::new(folder, budget.node_bytes()),
             depth: None,

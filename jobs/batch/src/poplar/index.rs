@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hushmill_engine::Engine;
 use hushmill_protocols::poplar::message::Offer;
-use hushmill_protocols::poplar::{AggregatorKey, Verdict};
+use hushmill_protocols::poplar::{AggregatorKey, Share, Verdict};
 use hushmill_tables::{Batch, Inputs};
 use rayon::prelude::*;
 
@@ -30,6 +30,8 @@ pub(super) struct Index {
     pub(super) offers: Vec<Offer>,
     /// The first row of each of those.
     pub(super) rows: Vec<u32>,
+    /// The digest of each one's input share.
+    input_digests: Vec<[u8; 16]>,
     /// Each later row of one, and the first.
     pub(super) copies: Vec<(u32, u32)>,
     /// The nonces of the faulty rows, sorted.
@@ -77,24 +79,39 @@ impl Index {
         broken.sort_unstable();
         engine.install(|| entries.par_sort_unstable());
         let (mut offers, mut rows, mut copies) = (Vec::new(), Vec::new(), Vec::new());
-        let mut shares = blake3::Hasher::new();
+        let (mut input_digests, mut shares) = (Vec::new(), blake3::Hasher::new());
         for same in entries.chunk_by(|a, b| a.offer == b.offer) {
             let Entry { offer, row, input_digest } = same[0];
             shares.update(bytemuck::bytes_of(&offer)).update(&input_digest);
             offers.push(offer);
             rows.push(row);
+            input_digests.push(input_digest);
             copies.extend(same[1..].iter().map(|copy| (copy.row, row)));
         }
         let owner = key.derive("shares", &[&[key.role() as u8], shares.finalize().as_bytes()]);
-        Ok(Self { inputs, spans, verdicts, offers, rows, copies, broken, owner: owner.into() })
+        let owner = owner.into();
+        Ok(Self { inputs, spans, verdicts, offers, rows, input_digests, copies, broken, owner })
     }
+
+    /// Whether this is the share that was read for one of the offers. A file's size and time do
+    /// not show that, and a report that took another's place would be evaluated and not spent.
+    pub(super) fn has(&self, report: usize, share: &Share) -> bool {
+        self.offers[report] == offer_of(share) && self.input_digests[report] == share.input_digest()
+    }
+}
+
+fn offer_of(share: &Share) -> Offer {
+    Offer { nonce: share.nonce(), digest: share.public_digest() }
 }
 
 fn entries_of(reader: &ShareReader, batch: &Batch, first: u32) -> Vec<Result<Entry, Verdict>> {
     let entry = |i| {
         let share = reader.share(batch, i)?;
-        let offer = Offer { nonce: share.nonce(), digest: share.public_digest() };
-        Ok(Entry { offer, row: first + i as u32, input_digest: share.input_digest() })
+        Ok(Entry {
+            offer: offer_of(&share),
+            row: first + i as u32,
+            input_digest: share.input_digest(),
+        })
     };
     (0..batch.len()).into_par_iter().map(entry).collect()
 }

@@ -30,11 +30,11 @@ pub(super) struct Shares {
 }
 
 impl Shares {
-    /// Reads these rows, which are sorted, into one lane each.
+    /// Reads these reports of the index, which are in order of row, into one lane each.
     pub(super) fn load(
         engine: &Engine,
         (key, index): (&AggregatorKey, &Index),
-        rows: &[u32],
+        reports: &[usize],
         (folder, budget): (&Path, Budget),
     ) -> Result<Self, PoplarJobError> {
         let tile_width = (key.task().bits() - 1) * width::<Field64>() + width::<Field255>();
@@ -46,25 +46,27 @@ impl Shares {
             chunk_tiles: (budget.batch_bytes() / (8 * tile_width)).max(1),
         };
         let (reader, mut chunk) = (ShareReader::new(key), Vec::new());
+        let rows: Vec<u32> = reports.iter().map(|&report| index.rows[report]).collect();
         for (file, span) in index.inputs.files().iter().zip(&index.spans) {
             let [first, end] =
                 [span.start, span.end].map(|it| rows.partition_point(|&row| row < it));
             let changed = || PoplarJobError::InputChanged { file: file.name().to_owned() };
-            let mut unread = end - first;
+            let mut unread = reports[first..end].iter();
             let wanted = runs(&rows[first..end], span.start);
             for batch in file.read(&reader.options(budget).rows(wanted))? {
                 engine.check_cancelled()?;
                 let batch = batch?;
-                unread -= batch.len();
                 for i in 0..batch.len() {
-                    chunk.push(reader.share(&batch, i).map_err(|_| changed())?);
+                    let (report, share) = (unread.next(), reader.share(&batch, i).ok());
+                    let same = share.filter(|it| report.is_some_and(|&at| index.has(at, it)));
+                    chunk.push(same.ok_or_else(changed)?);
                     if chunk.len() == shares.chunk_tiles * TILE {
                         engine.install(|| shares.push(key, &chunk))?;
                         chunk.clear();
                     }
                 }
             }
-            if unread > 0 {
+            if unread.next().is_some() {
                 return Err(changed());
             }
         }

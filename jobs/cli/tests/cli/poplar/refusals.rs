@@ -1,9 +1,11 @@
 //! Each aggregator, against another that breaks the rules.
 
+use std::fs::{self, File};
+
 use hushmill_batch::poplar::{Helper, PoplarJobError};
 use hushmill_kernels::idpf::{Element, Field64};
 use hushmill_protocols::poplar::message::{HEADER_BYTES, Header, Turn};
-use hushmill_protocols::poplar::{Refusal, Role};
+use hushmill_protocols::poplar::{Refusal, Report, Role};
 use serde_json::json;
 
 use super::{Conversation, leader, plain_counts, with_values};
@@ -161,7 +163,7 @@ fn a_report_is_in_one_batch_only() {
     helper.wait_for_metric("poplar_reports", 8.0);
     let at_rest = sandbox.copy();
     // Either aggregator's memory is enough.
-    std::fs::remove_file(at_rest.path(&at_rest.transcript("state"))).unwrap();
+    fs::remove_file(at_rest.path(&at_rest.transcript("state"))).unwrap();
     let forgetful = at_rest.helper("");
     for (sandbox, helper, state) in [(&sandbox, &helper, "new"), (&at_rest, &forgetful, "own")] {
         let summary = sandbox.ok(&leader(helper, &format!("--out tuesday --state {state}")));
@@ -176,4 +178,35 @@ fn the_helper_keeps_its_input_while_a_batch_is_under_way() {
     let (mut helper, _) = helper_after(&sandbox, VERIFY_0);
     assert!(matches!(helper.reload(), Err(PoplarJobError::UnderWay)));
     sandbox.refuses(1, super::HELPER, &["state is in use"]);
+}
+
+#[test]
+fn the_helper_evaluates_only_the_shares_that_it_has_spent() {
+    let changes: [fn(&mut Report); 3] = [
+        |report| report.nonce[0] ^= 1,
+        |report| report.public_share[1] ^= 1,
+        |report| report.input_shares[1][0] ^= 1,
+    ];
+    for change in changes {
+        let sandbox = task();
+        let mut reports = sandbox.reports(&VALUES);
+        sandbox.write_both(&reports);
+        let (mut helper, honest) = helper_after(&sandbox, SKETCH_0);
+
+        // The file keeps its size and its time.
+        let path = sandbox.path("helper.csv");
+        let time = fs::metadata(&path).unwrap().modified().unwrap();
+        change(&mut reports[2]);
+        sandbox.write_shares(Role::Helper, &reports);
+        File::options().write(true).open(&path).unwrap().set_modified(time).unwrap();
+        let outcome = helper.respond(&honest[SKETCH_0].0);
+        assert!(matches!(outcome, Err(PoplarJobError::InputChanged { .. })), "{outcome:?}");
+
+        // Nor does a restart take other shares for those of the batch.
+        drop(helper);
+        let mut helper = sandbox.helper_in_process();
+        assert_eq!(refusal(helper.respond(&honest[SKETCH_0].0)), Refusal::NotOpen);
+        let reopened = refusal(helper.respond(&honest[0].0));
+        assert!(matches!(reopened, Refusal::SmallBatch { matched: 0, spent: 3.., .. }));
+    }
 }
