@@ -195,11 +195,6 @@ impl Aggregator {
         Ok(forest.evaluate(engine, (&self.walk, level), reports)?)
     }
 
-    /// Whether it holds shares that [`Self::close`] has yet to drop.
-    pub(super) fn is_under_way(&self) -> bool {
-        self.forest.is_some()
-    }
-
     /// Drops the shares and the trees, and says whether any of them had gone to disk.
     pub(super) fn close(&mut self) -> bool {
         self.latest = None;

@@ -30,7 +30,10 @@ pub enum PoplarJobError {
     NoShares { rows: usize, role: Role, first: &'static str },
     #[error("{file} has changed since the batch began; restore it, and run again")]
     InputChanged { file: String },
-    #[error("a batch is under way, and new input would strand it; reload once it has ended")]
+    #[error(
+        "a batch is under way, and new input would strand it; \
+         reload once it has ended, or restart the helper to give it up"
+    )]
     UnderWay,
     #[error("the helper is down: {0}; once it is back, run the same command again to resume")]
     HelperDown(String),

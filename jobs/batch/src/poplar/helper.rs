@@ -39,6 +39,8 @@ pub struct Helper {
     options: HelperOptions,
     own: Aggregator,
     began: Instant,
+    /// Whether this process has answered a turn of a batch that can still go on.
+    is_under_way: bool,
     _lock: Lock,
 }
 
@@ -48,12 +50,12 @@ impl Helper {
         let inputs = discover(&options.inputs)?;
         let lock = Lock::folder(&options.state)?;
         let own = Aggregator::start(&engine, &options.key, inputs, &options.state)?;
-        Ok(Self { engine, options, own, began: Instant::now(), _lock: lock })
+        Ok(Self { engine, options, own, began: Instant::now(), is_under_way: false, _lock: lock })
     }
 
     /// Finds and reads the input again, for the next batch. On failure nothing changes.
     pub fn reload(&mut self) -> Result<(), PoplarJobError> {
-        if self.own.is_under_way() {
+        if self.is_under_way {
             return Err(PoplarJobError::UnderWay);
         }
         let HelperOptions { inputs, key, state } = &self.options;
@@ -89,7 +91,7 @@ impl Helper {
         }
         let last = self.key().task().bits() - 1;
         let unseen = self.own.history.transcript().is_new(turn, digest)?.then_some(digest);
-        match turn {
+        let reply = match turn {
             Turn::Open => self.open(body, unseen),
             Turn::Sketch(level) if level < last => self.sketch::<Field64>(level, body, unseen),
             Turn::Sketch(level) if level == last => self.sketch::<Field255>(level, body, unseen),
@@ -97,7 +99,17 @@ impl Helper {
             Turn::Verify(level) if level == last => self.verify::<Field255>(level, body, unseen),
             Turn::Close if body.is_empty() => self.close(),
             _ => Err(Refusal::Malformed("the task has no such turn").into()),
+        };
+        match reply {
+            Ok(_) => self.is_under_way = turn != Turn::Close,
+            // The batch has stopped for good, and no leader will close it.
+            Err(PoplarJobError::Refused(Refusal::TooFewValid { .. })) => {
+                self.own.close();
+                self.is_under_way = false;
+            }
+            Err(_) => {}
         }
+        reply
     }
 
     fn open(

@@ -5,7 +5,7 @@
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum Refusal {
-    #[error("a message is malformed: {0}")]
+    #[error("a message is malformed: {0}; check that both aggregators run the same version")]
     Malformed(&'static str),
     #[error("a message has version {found}, newer than this hushmill reads; upgrade it")]
     NewerVersion { found: u8 },
@@ -21,16 +21,23 @@ pub enum Refusal {
     TooFewValid { level: usize, valid: u64, minimum: u64 },
     #[error(
         "these shares are in a batch with other reports, and can be in only one; \
-         give each aggregator the input that began it"
+         to resume it, give each aggregator the input that began it, \
+         and to begin another, give the helper new input and SIGHUP"
     )]
     OtherBatch,
     #[error("no batch has begun here; give the helper the input and the --state that began it")]
     NotOpen,
-    #[error("level {level} has had a different message, and a second would give shares away")]
+    #[error(
+        "level {level} has had a different message, and a second would give shares away; \
+         an aggregator is faulty or dishonest, so keep the --state and give these reports up"
+    )]
     LevelAnswered { level: usize },
     #[error("a message for level {level} is out of turn; was the helper's --state replaced?")]
     OutOfTurn { level: usize },
-    #[error("the sums of level {level} are not counts of its reports, so an aggregator is faulty")]
+    #[error(
+        "the sums of level {level} are not counts of its reports; \
+         an aggregator is faulty or dishonest, so keep the --state and give these reports up"
+    )]
     NotCounts { level: usize },
     #[error("no prefix of level {level} reaches the threshold")]
     BelowThreshold { level: usize },

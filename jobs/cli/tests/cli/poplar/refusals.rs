@@ -175,9 +175,16 @@ fn a_report_is_in_one_batch_only() {
 #[test]
 fn the_helper_keeps_its_input_while_a_batch_is_under_way() {
     let sandbox = task();
-    let (mut helper, _) = helper_after(&sandbox, VERIFY_0);
-    assert!(matches!(helper.reload(), Err(PoplarJobError::UnderWay)));
+    let (mut helper, honest) = helper_after(&sandbox, 0);
+    for (request, _) in &honest[..VERIFY_0] {
+        helper.respond(request).unwrap();
+        assert!(matches!(helper.reload(), Err(PoplarJobError::UnderWay)));
+    }
     sandbox.refuses(1, super::HELPER, &["state is in use"]);
+
+    let dropping = shifted(&honest[VERIFY_0].0, 3, 1);
+    assert!(matches!(refusal(helper.respond(&dropping)), Refusal::TooFewValid { .. }));
+    helper.reload().unwrap();
 }
 
 #[test]
