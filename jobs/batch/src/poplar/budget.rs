@@ -1,6 +1,7 @@
 //! How an aggregator divides `--memory`.
 
 use hushmill_engine::{Engine, EngineError};
+use hushmill_protocols::poplar::Task;
 
 /// Reports are counted in 32 bits, and so is the length of the note that lists them.
 pub(super) const MAX_ROWS: usize = 100_000_000;
@@ -9,15 +10,23 @@ pub(super) const MAX_ROWS: usize = 100_000_000;
 /// messages that carry it.
 const ROW_BYTES: u64 = 768;
 
+/// A kept prefix stays in the walk and the transcript, of which a restart holds two copies.
+const KEPT_BYTES: u64 = 16;
+
+/// For each live prefix: its sums, and the nodes and scratch space of the smallest unit.
+const LIVE_BYTES: u64 = 1024;
+
 const LEAST_SPARE_BYTES: u64 = 16 << 20;
 
-/// The memory that the rows' own bookkeeping leaves.
+/// The memory that the bookkeeping of the rows and the prefixes leaves.
 #[derive(Clone, Copy)]
 pub(super) struct Budget(usize);
 
 impl Budget {
-    pub(super) fn new(engine: &Engine, rows: usize) -> Result<Self, EngineError> {
-        let fixed = ROW_BYTES * rows as u64;
+    pub(super) fn new(engine: &Engine, task: &Task, rows: usize) -> Result<Self, EngineError> {
+        let (rows, bits) = (rows as u64, task.bits() as u64);
+        let prefixes = (rows / task.threshold()).min(1 << bits.min(32));
+        let fixed = ROW_BYTES * rows + (KEPT_BYTES * bits + LIVE_BYTES) * prefixes;
         engine.require_memory("a Poplar batch of this many rows", fixed + LEAST_SPARE_BYTES)?;
         Ok(Self((engine.memory() - fixed) as usize))
     }

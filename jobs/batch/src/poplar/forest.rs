@@ -56,7 +56,7 @@ impl Forest {
         (batch, members): (&[u8; 16], &[usize]),
         folder: &Path,
     ) -> Result<Self, PoplarJobError> {
-        let budget = Budget::new(engine, index.verdicts.len())?;
+        let budget = Budget::new(engine, key.task(), index.verdicts.len())?;
         let mut sorted = members.to_vec();
         sorted.sort_unstable_by_key(|&report| index.rows[report]);
         let lane = |&report: &usize| {

@@ -47,7 +47,8 @@ impl Index {
         inputs: Inputs,
     ) -> Result<Self, PoplarJobError> {
         let (reader, progress) = (ShareReader::new(key), engine.progress("reading", "rows", None));
-        let options = reader.options(Budget::new(engine, 0)?);
+        let options = reader.options(Budget::new(engine, key.task(), 0)?);
+        let mut rows_seen = 0;
         let (mut spans, mut verdicts) = (Vec::new(), Vec::new());
         let (mut entries, mut broken) = (Vec::new(), Vec::new());
         for file in inputs.files() {
@@ -55,10 +56,15 @@ impl Index {
             for batch in file.read(&options)? {
                 engine.check_cancelled()?;
                 let (batch, first) = (batch?, verdicts.len());
-                if first + batch.len() > MAX_ROWS {
+                rows_seen += batch.len();
+                progress.advance(batch.len() as u64);
+                if rows_seen > MAX_ROWS {
                     return Err(PoplarJobError::TooManyRows);
                 }
-                Budget::new(engine, first + batch.len())?;
+                // Rows past the budget are only counted, so that the error says what all need.
+                if Budget::new(engine, key.task(), rows_seen).is_err() {
+                    continue;
+                }
                 let found = engine.install(|| entries_of(&reader, &batch, first as u32));
                 for (i, entry) in found.into_iter().enumerate() {
                     verdicts.push(entry.err().unwrap_or(Verdict::Accepted));
@@ -67,10 +73,10 @@ impl Index {
                         Err(_) => broken.extend(ShareReader::nonce(&batch, i)),
                     }
                 }
-                progress.advance(batch.len() as u64);
             }
             spans.push(start..verdicts.len() as u32);
         }
+        Budget::new(engine, key.task(), rows_seen)?;
         if let (true, Some(verdict)) = (entries.is_empty(), verdicts.first()) {
             let first = verdict.describe().1.unwrap_or_default();
             return Err(PoplarJobError::NoShares { rows: verdicts.len(), role: key.role(), first });

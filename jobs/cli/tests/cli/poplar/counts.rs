@@ -59,11 +59,11 @@ fn a_run_ends_early_once_no_prefix_is_left() {
 fn shares_and_trees_that_spill_give_the_same_counts_and_leave_no_file() {
     let values = strings(80, 800, 1000);
     let sandbox = with_values("--bits 80 --threshold 1", &values).without_syncs();
-    let summary = sandbox.aggregate_both("--memory 17MiB --threads 3");
+    let summary = sandbox.aggregate_both("--memory 19MiB --threads 3");
     assert_eq!(sandbox.heavy_hitters("run", "padded"), plain_counts(&values, 1));
     assert_eq!(summary["spilled"], true);
     // A fifth of the memory is for the nodes, of 17 bytes each.
-    assert!(summary["most_prefixes"].as_u64().unwrap() * 800 * 17 > (17 << 20) / 5);
+    assert!(summary["most_prefixes"].as_u64().unwrap() * 800 * 17 > (19 << 20) / 5);
     for folder in ["state", "run/.state"] {
         for entry in fs::read_dir(sandbox.path(folder)).unwrap().map(Result::unwrap) {
             let (name, metadata) = (entry.file_name().into_string().unwrap(), entry.metadata());
@@ -72,7 +72,7 @@ fn shares_and_trees_that_spill_give_the_same_counts_and_leave_no_file() {
             assert!(is_known || (name.ends_with(".transcript") && is_private), "{name}");
         }
     }
-    sandbox.refuses(1, &format!("{} --memory 16MiB", super::HELPER), &["--memory 17MiB"]);
+    sandbox.refuses(1, &format!("{} --memory 16MiB", super::HELPER), &["--memory 19MiB"]);
 }
 
 /// Runs honest and hostile rows together, checks every verdict and count, and returns the summary.
