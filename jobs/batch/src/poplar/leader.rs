@@ -26,7 +26,8 @@ pub struct AggregateOptions {
     pub key: AggregatorKey,
     /// The run's folder.
     pub out: Location,
-    /// Where it remembers what it has said. Without it, only this run remembers.
+    /// Where it remembers what it has said. Without it only this run remembers, and a second run
+    /// on the same reports lets a dishonest helper read them.
     pub state: Option<PathBuf>,
 }
 

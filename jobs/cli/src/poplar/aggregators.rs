@@ -1,6 +1,7 @@
 //! `hushmill poplar helper` and `aggregate`.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use hushmill_batch::poplar::{
     AggregateDetails, AggregateOptions, Helper, HelperOptions, aggregate, read_key,
@@ -12,7 +13,7 @@ use hushmill_tables::Location;
 
 use crate::global::Global;
 use crate::network::{Listen, Reach, client_runtime, until_cancelled};
-use crate::outcome::{Failure, Outcome};
+use crate::outcome::{Exit, Failure, Outcome};
 
 /// Serve the second aggregator's part of one batch; SIGHUP reads INPUT again, for the next
 #[derive(clap::Args)]
@@ -54,7 +55,8 @@ pub(crate) struct LeaderArguments {
     /// The helper
     #[arg(long, value_name = "URL")]
     helper: String,
-    /// Remember across runs what it has said to the helper [default: only this run remembers]
+    /// Where it remembers what it has said; keep it for as long as the task's reports exist
+    /// [default: beside the key, as leader.key.state]
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
     /// The run's folder
@@ -70,12 +72,24 @@ impl LeaderArguments {
         let remote = Remote::new(&self.helper, &self.reach.options())?;
         let (helper, runtime) = (HelperClient::new(remote, key.clone()), client_runtime()?);
         let mut options = AggregateOptions::new(self.inputs, key, self.out);
-        options.state = self.state;
+        options.state = Some(self.state.map_or_else(|| state_beside(&self.key), Ok)?);
         let summary = aggregate(&global.engine()?, &options, |request, limit| {
             runtime.block_on(until_cancelled(global, helper.exchange(request, limit)))?
         })?;
         Ok(Outcome::of_run(&summary, &describe(&summary.details, &options.out)))
     }
+}
+
+/// A leader that forgot between runs could be questioned twice, so this is not in the run's folder.
+fn state_beside(key: &Path) -> Result<PathBuf, Failure> {
+    let mut state = key.as_os_str().to_owned();
+    state.push(".state");
+    let state = PathBuf::from(state);
+    fs::create_dir_all(&state).map_err(|error| {
+        let problem = format!("cannot create {}: {error}; give --state", state.display());
+        Failure::new(Exit::Usage, problem)
+    })?;
+    Ok(state)
 }
 
 fn describe(details: &AggregateDetails, out: &Location) -> String {

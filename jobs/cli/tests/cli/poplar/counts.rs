@@ -64,7 +64,7 @@ fn shares_and_trees_that_spill_give_the_same_counts_and_leave_no_file() {
     assert_eq!(summary["spilled"], true);
     // A fifth of the memory is for the nodes, of 17 bytes each.
     assert!(summary["most_prefixes"].as_u64().unwrap() * 800 * 17 > (19 << 20) / 5);
-    for folder in ["state", "run/.state"] {
+    for folder in ["state", "keys/leader.key.state"] {
         for entry in fs::read_dir(sandbox.path(folder)).unwrap().map(Result::unwrap) {
             let (name, metadata) = (entry.file_name().into_string().unwrap(), entry.metadata());
             let is_private = metadata.unwrap().permissions().mode() & 0o777 == 0o600;

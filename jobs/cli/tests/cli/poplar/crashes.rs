@@ -81,7 +81,8 @@ fn a_helper_that_is_back_within_the_time_out_fails_nothing() {
     let port = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = port.local_addr().unwrap();
     let command = format!(
-        "poplar aggregate leader.csv --key keys/leader.key --helper http://{address} --out run"
+        "poplar aggregate leader.csv --key keys/leader.key --helper http://{address} --out run \
+         --state run/.state"
     );
     std::thread::scope(|scope| {
         let run = scope.spawn(|| assert_finishes(&sandbox, &command, &values));

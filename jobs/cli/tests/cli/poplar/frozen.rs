@@ -5,6 +5,7 @@ use std::path::Path;
 
 use hushmill_protocols::poplar::Role;
 
+use super::leader;
 use crate::support::Sandbox;
 
 fn frozen(name: &str) -> Vec<u8> {
@@ -34,6 +35,7 @@ fn the_frozen_keys_and_shares_give_the_frozen_messages_and_transcripts() {
     fs::remove_file(sandbox.path("run/summary.json")).unwrap();
     fs::remove_file(sandbox.path("run/values.parquet")).unwrap();
     fs::remove_dir_all(sandbox.path("run/verdicts")).unwrap();
-    assert_eq!(sandbox.aggregate_both("")["resumed_levels"], 2);
+    let helper = sandbox.helper("");
+    assert_eq!(sandbox.ok(&leader(&helper, "--out run --state run/.state"))["resumed_levels"], 2);
     assert_eq!(sandbox.heavy_hitters("run", "value"), [(vec![0x40], 2)]);
 }

@@ -217,3 +217,24 @@ fn the_helper_evaluates_only_the_shares_that_it_has_spent() {
         assert!(matches!(reopened, Refusal::SmallBatch { matched: 0, spent: 3.., .. }));
     }
 }
+
+#[test]
+fn without_a_state_option_the_leader_still_remembers_in_another_run() {
+    let sandbox = task();
+    let reports = sandbox.reports(&[VALUES, VALUES].concat());
+    sandbox.write_both(&reports[..4]);
+    sandbox.aggregate_both("");
+    fs::remove_dir_all(sandbox.path("run")).unwrap();
+
+    // This helper would answer anything again.
+    fs::remove_dir_all(sandbox.path("state")).unwrap();
+    let helper = sandbox.helper("");
+    assert_eq!(sandbox.ok(&leader(&helper, "--out again"))["resumed_levels"], 2);
+    sandbox.write_shares(Role::Leader, &reports[..5]);
+    sandbox.refuses(1, &leader(&helper, "--out more"), &["only 1 new", "4 more were in an"]);
+    assert_eq!(helper.metric("poplar_levels_total"), 0.0);
+
+    fs::remove_dir_all(sandbox.path("keys/leader.key.state")).unwrap();
+    sandbox.write("keys/leader.key.state", "in the way");
+    sandbox.refuses(2, &leader(&helper, "--out more"), &["give --state"]);
+}
