@@ -144,6 +144,20 @@ fn each_hostile_row_gets_its_verdict_and_changes_no_count() {
 }
 
 #[test]
+fn each_row_names_its_own_task_and_aggregator_or_none() {
+    let sandbox = with_values("--bits 8 --threshold 1 --min-reports 1", &["a"; 4]);
+    let id = hex::encode(sandbox.task().id());
+    let (own, swapped) = (format!("{id},leader"), format!("{id},helper"));
+    let names = ["task,aggregator", &own, ",", "other,leader", &swapped];
+    let table = String::from_utf8(sandbox.read("leader.csv")).unwrap();
+    let lines = table.lines().zip(names).map(|(line, names)| format!("{line},{names}\n"));
+    sandbox.write("leader.csv", lines.collect::<String>());
+    sandbox.converse();
+    let expected = ["accepted", "accepted", "wrong_task", "wrong_task"];
+    assert_eq!(sandbox.table("run/verdicts", &["verdict"]), expected);
+}
+
+#[test]
 fn shard_writes_private_tables_that_name_their_task_and_aggregator() {
     let sandbox = Sandbox::new();
     sandbox.ok("poplar keygen --bits 48 --threshold 2 --min-reports 3 --out keys");

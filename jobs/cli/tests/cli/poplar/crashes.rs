@@ -2,9 +2,10 @@
 
 use std::net::TcpListener;
 
-use hushmill_batch::poplar::PoplarJobError;
+use hushmill_batch::poplar::{Helper, HelperOptions, PoplarJobError};
+use hushmill_protocols::poplar::Role;
 
-use super::{HELPER, leader, plain_counts, with_values};
+use super::{HELPER, engine, leader, plain_counts, with_values};
 use crate::process::Server;
 use crate::support::Sandbox;
 
@@ -101,6 +102,30 @@ fn a_damaged_transcript_stops_the_helper() {
     bytes[60] ^= 1;
     sandbox.write(&name, bytes);
     sandbox.refuses(1, HELPER, &[&name, "is damaged"]);
+}
+
+#[test]
+fn a_transcript_of_other_shares_stops_the_helper() {
+    let (sandbox, values) = with_a_cheat();
+    let other = sandbox.copy();
+    other.write_both(&other.reports(&[&values[..], &values[..1]].concat()));
+    sandbox.converse();
+    other.converse();
+    let name = sandbox.transcript("state");
+    sandbox.write(&name, other.read(&other.transcript("state")));
+    let inputs = vec![sandbox.path("helper.csv").display().to_string()];
+    let options = HelperOptions::new(inputs, sandbox.key(Role::Helper), sandbox.path("state"));
+    let error = Helper::start(engine(), options).err().unwrap();
+    assert!(error.to_string().contains("does not fit these shares"), "{error}");
+}
+
+#[test]
+fn no_batch_begins_while_an_earlier_one_s_transcript_is_damaged() {
+    let (sandbox, _) = with_a_cheat();
+    let open = sandbox.copy().converse().remove(0).0;
+    sandbox.write("state/earlier.transcript", [7; 100]);
+    let error = sandbox.helper_in_process().respond(&open).unwrap_err();
+    assert!(error.to_string().contains("earlier.transcript"), "{error}");
 }
 
 impl Sandbox {

@@ -238,3 +238,18 @@ fn without_a_state_option_the_leader_still_remembers_in_another_run() {
     sandbox.write("keys/leader.key.state", "in the way");
     sandbox.refuses(2, &leader(&helper, "--out more"), &["give --state"]);
 }
+
+#[test]
+fn the_leader_takes_only_a_reply_with_its_request_s_header_and_the_right_length() {
+    let sandbox = task();
+    let honest = sandbox.copy().converse();
+    let changes: [fn(&mut Vec<u8>); 2] =
+        [|reply| reply[HEADER_BYTES - 1] ^= 1, |reply| reply.truncate(HEADER_BYTES)];
+    for change in changes {
+        let mut replies: Vec<_> = honest.iter().map(|(_, reply)| reply.clone()).collect();
+        change(&mut replies[VERIFY_0]);
+        let mut replies = replies.into_iter();
+        let outcome = sandbox.copy().lead("run", |_| Ok(replies.next().unwrap()));
+        assert!(matches!(refusal(outcome), Refusal::Malformed(_)));
+    }
+}

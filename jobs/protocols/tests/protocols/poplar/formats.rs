@@ -43,6 +43,8 @@ fn a_share_is_accepted_exactly_when_prio_decodes_it() {
             }
         }
         assert!(refused > 0);
+        let long_nonce = Share::parse(&task, &[0; 17], &whole[0], &whole[1]);
+        assert_eq!(long_nonce.err(), Some(Verdict::NonceLength));
     }
 }
 
@@ -68,6 +70,9 @@ fn key_and_task_files_are_told_apart_and_versioned() {
     );
     assert_eq!(changed("\"bits\": 5", "\"bits\": 4097"), Some(TaskError::Bits));
     assert_eq!(changed("\"threshold\": 2", "\"threshold\": 0"), Some(TaskError::Zero));
+    assert_eq!(changed("ports\": 3", "ports\": 0"), Some(TaskError::Zero));
+    assert!(matches!(changed("poplar key", "other key"), Some(TaskError::Unreadable { .. })));
+    assert_eq!(Task::new(5, 1, 1, &[0; 97]), Err(TaskError::Context));
 }
 
 #[test]
@@ -106,6 +111,7 @@ fn the_helper_takes_each_nonce_once_and_says_why_not() {
     assert_eq!(opening.verdicts, [Repeated, Accepted, Spent, Unmatched, Unmatched]);
     assert_eq!(opening.nonces, [[1; 16]]);
     assert_eq!(Opening::parse(&opening.to_bytes()).as_ref(), Some(&opening));
+    assert_eq!(Opening::parse(&Opening { nonces: vec![], ..opening.clone() }.to_bytes()), None);
     assert_eq!(Answers::parse(&opening.answers.to_bytes(), &offers), Ok(opening.answers));
 
     let twice = Answers { helper_only: 0, verdicts: vec![Accepted; 2] }.to_bytes();
@@ -128,6 +134,8 @@ fn a_message_has_a_known_version_and_canonical_elements() {
     );
     message[4] = 2;
     assert_eq!(Header::parse(&message), Err(Refusal::NewerVersion { found: 2 }));
+    message[..5].copy_from_slice(b"HMPT\x01");
+    assert!(matches!(Header::parse(&message), Err(Refusal::Malformed(_))));
 }
 
 #[test]
@@ -144,6 +152,11 @@ fn a_transcript_loses_only_an_entry_that_was_cut_short() {
     for length in 0..=file.len() {
         let whole = stages.iter().rfind(|(end, _)| *end <= length).map(|stage| stage.1.clone());
         assert_eq!(Transcript::parse(&file[..length]), Ok(whole), "{length}");
+    }
+    for written in stages[1].0 + 8..file.len() - 8 {
+        let mut torn = file.clone();
+        torn[written..].fill(0);
+        assert_eq!(Transcript::parse(&torn), Ok(Some(stages[1].1.clone())), "{written}");
     }
     for at in 0..file.len() {
         let mut damaged = file.clone();
