@@ -20,6 +20,6 @@ pub use client::{Report, ValueError, shard};
 pub use opening::Opening;
 pub use refusal::Refusal;
 pub use share::{Share, Tile, Word};
-pub use task::{AggregatorKey, MAX_BITS, MAX_CONTEXT_BYTES, Role, Task, TaskError};
+pub use task::{AggregatorKey, Role, Task, TaskError};
 pub use verdict::Verdict;
 pub use walk::{Note, Walk};

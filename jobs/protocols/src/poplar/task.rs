@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, Zeroizing};
 
 /// The longest string. A share then has 197 kB.
-pub const MAX_BITS: usize = 4096;
+const MAX_BITS: usize = 4096;
 
 /// The longest context.
-pub const MAX_CONTEXT_BYTES: usize = Context::MAX_BYTES;
+const MAX_CONTEXT_BYTES: usize = Context::MAX_BYTES;
 
 const VERSION: u64 = 1;
 const TASK_FORMAT: &str = "hushmill poplar task";
