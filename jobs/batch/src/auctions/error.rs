@@ -22,6 +22,8 @@ pub enum AuctionsError {
     UnlistedAuctioneer { file: String, name: Name },
     #[error("this step writes secrets, which {out} cannot keep private; give a local folder")]
     NotLocal { out: String },
+    #[error("{file} is not a file; check the path, or make it with `auctions precompute`")]
+    NoPool { file: String },
     #[error("cannot use {file}: {cause}")]
     PoolFile { file: String, cause: FormatError },
     #[error(

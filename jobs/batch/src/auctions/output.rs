@@ -1,14 +1,10 @@
 //! The tables that the steps write, a row at a time.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow_array::builder::{BinaryBuilder, Int64Builder, StringBuilder};
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use hushmill_engine::IoContext;
 use hushmill_protocols::auctions::{AuctionId, List, Outcome};
 use hushmill_tables::{Location, TableWriter};
 
@@ -59,11 +55,9 @@ pub(super) struct Output {
     schema: SchemaRef,
     builders: Vec<Builder>,
     held_bytes: usize,
-    secret_path: Option<PathBuf>,
 }
 
 impl Output {
-    /// A secret table must be in a folder that no one else can enter until it is finished.
     pub(super) fn create(folder: &Location, layout: &Layout) -> Result<Self> {
         let field = |(name, kind): &(&str, DataType)| Field::new(*name, kind.clone(), true);
         let schema = Arc::new(Schema::new(layout.columns.iter().map(field).collect::<Vec<_>>()));
@@ -72,13 +66,13 @@ impl Output {
             DataType::Int64 => Builder::Integer(Int64Builder::new()),
             _ => Builder::Bytes(BinaryBuilder::new()),
         };
-        let location = folder.join(layout.file);
+        let create =
+            if layout.is_secret { TableWriter::create_secret } else { TableWriter::create };
         Ok(Self {
-            table: TableWriter::create(&location, schema.clone())?,
+            table: create(&folder.join(layout.file), schema.clone())?,
             schema,
             builders: layout.columns.iter().map(builder).collect(),
             held_bytes: 0,
-            secret_path: location.as_path().filter(|_| layout.is_secret).map(PathBuf::from),
         })
     }
 
@@ -125,12 +119,7 @@ impl Output {
 
     pub(super) fn finish(mut self) -> Result<()> {
         self.flush()?;
-        self.table.finish()?;
-        if let Some(path) = &self.secret_path {
-            fs::set_permissions(path, Permissions::from_mode(0o600)).or_cannot("protect", path)?;
-            fs::File::open(path).and_then(|file| file.sync_all()).or_cannot("protect", path)?;
-        }
-        Ok(())
+        Ok(self.table.finish()?)
     }
 
     fn flush(&mut self) -> Result<()> {

@@ -49,6 +49,9 @@ pub(super) struct Pool<'a> {
 impl<'a> Pool<'a> {
     /// Waits for the lock. It is on the file itself, so it holds under any of the file's names.
     pub(super) fn lock(path: &'a Path, create: bool) -> Result<Self> {
+        if !create && !path.is_file() {
+            return Err(AuctionsError::NoPool { file: path.display().to_string() });
+        }
         let mut options = File::options();
         options.read(true).write(true).create(create).truncate(false).mode(0o600);
         let file = options.open(path).or_cannot("open", path)?;

@@ -113,7 +113,7 @@ impl Plan<'_> {
         let files = self.tables.iter().map(|table| table.file);
         let run =
             folder.begin(&fingerprint, &iter::once("verdicts").chain(files).collect::<Vec<_>>())?;
-        // Secrets are written inside this folder, and have their own mode before they leave it.
+        // Secrets are sorted on disk inside this folder.
         let scratch = folder.work();
         fs::set_permissions(scratch, Permissions::from_mode(0o700))
             .or_cannot("protect", scratch)?;

@@ -142,6 +142,25 @@ fn a_false_opening_neither_counts_nor_displaces_the_true_one() {
 }
 
 #[test]
+fn a_secret_is_opened_once_and_only_with_its_own_bid() {
+    let sandbox = market();
+    sandbox.bid("ann", &["a,300", "b,400"], "");
+    sandbox.close("a,exchange,0,\n", ALL_BIDS, "closed");
+    let [sealed, secrets] =
+        ["sealed", "secret"].map(|column| sandbox.messages("ann/bid/secrets.parquet", column));
+    let row = |of: usize| format!("{},{}\n", hex::encode(&sealed[0]), hex::encode(&secrets[of]));
+    sandbox.write("mixed.csv", format!("sealed,secret\n{}", [1, 0, 0].map(row).concat()));
+    let options = "--secrets mixed.csv --auctioneer exchange --parties parties.pub --out opened";
+    assert_eq!(sandbox.ok(&format!("auctions open {LISTS} {options}"))["openings"], 1);
+    assert_eq!(sandbox.verdicts("opened")[1..], ["wrong_opening", "accepted", "duplicate"]);
+
+    // The list has a bid of hers in this auction, but not this one.
+    sandbox.ok("auctions bid ann.csv --key ann/party.key --out again");
+    let options = options.replace("mixed.csv", "again/secrets.parquet");
+    assert_eq!(sandbox.ok(&format!("auctions open {LISTS} {options}-again"))["openings"], 0);
+}
+
+#[test]
 fn a_wrong_key_or_place_is_refused_with_its_cure() {
     let sandbox = market();
     sandbox.write("in.csv", "seller,auction,cents\nnews,a,1\n");
@@ -156,6 +175,7 @@ fn a_wrong_key_or_place_is_refused_with_its_cure() {
         (1, &format!("{close} --key new/party.key --parties parties.pub"), "add its party.pub"),
         (1, &format!("{close} --key news/party.key --parties news/party.key"), "secret key"),
         (1, &format!("{open} --auctioneer nobody"), "no auctioneer nobody"),
+        (1, "bid in.csv --key ann/party.key --chains ann --out run", "`auctions precompute`"),
         (1, "prove in.csv --out run", "list"),
         (1, "simulate --count 1 --bidders 2 --out .", "already has parties.pub"),
         (2, "simulate --count 1 --bidders 2 --price 10001 --out day", "--price"),

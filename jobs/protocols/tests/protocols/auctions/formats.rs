@@ -2,8 +2,8 @@
 
 use hushmill_kernels::Cpu;
 use hushmill_protocols::auctions::{
-    Chains, List, Opening, Outcome, Parties, PoolHeader, Reason, SealedBid, SecretKey, Witness,
-    check_openings, prove, seal,
+    Chains, List, Name, Opening, Outcome, Parties, PoolHeader, Reason, SealedBid, SecretKey,
+    Witness, check_openings, prove, seal,
 };
 
 use super::audit_on;
@@ -83,6 +83,12 @@ fn the_other_formats_refuse_a_wrong_length_and_a_newer_version() {
         bytes[8] = 2;
         assert!(!reads(&bytes));
     }
+    let mut witnesses = frozen("witnesses");
+    witnesses[10..14].copy_from_slice(&10_001u32.to_le_bytes());
+    let end = witnesses.len() - 32;
+    let checksum = blake3::hash(&witnesses[..end]);
+    witnesses[end..].copy_from_slice(checksum.as_bytes());
+    assert_eq!(Witness::decode(&witnesses).err(), Some(Reason::BadCents.into()));
     let mut list = frozen("list");
     list[8] = 2;
     assert_eq!(List::from_bytes(&list), Err(Reason::NewerVersion.into()));
@@ -90,6 +96,14 @@ fn the_other_formats_refuse_a_wrong_length_and_a_newer_version() {
     let cents = opening.len() - 100;
     opening[cents..cents + 4].copy_from_slice(&10_001u32.to_le_bytes());
     assert_eq!(Opening::from_bytes(&opening).err(), Some(Reason::BadCents.into()));
+}
+
+#[test]
+fn a_name_has_one_spelling_and_no_control_character() {
+    assert!(Name::new("a b").is_some());
+    for text in ["", " a", "a ", "a\0", "a\0b", "a\u{1b}b"] {
+        assert_eq!(Name::new(text), None, "{text:?}");
+    }
 }
 
 #[test]

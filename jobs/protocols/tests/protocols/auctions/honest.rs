@@ -126,6 +126,21 @@ fn commitments_match_a_plain_sha_256_loop_with_and_without_checkpoints() {
 }
 
 #[test]
+fn checkpoints_that_come_with_an_opening_are_not_trusted() {
+    let rng = &mut StdRng::seed_from_u64(2);
+    let mut bytes = Chains::fresh(rng).into_bytes();
+    // The first checkpoint of the first chain, under a checksum that fits.
+    bytes[42] ^= 1;
+    let end = bytes.len() - 32;
+    let checksum = blake3::hash(&bytes[..end]);
+    bytes[end..].copy_from_slice(checksum.as_bytes());
+    let id = AuctionId { seller: "news".parse().unwrap(), name: "slot".parse().unwrap() };
+    let bids = [(id, 9_999, Chains::from_bytes(&bytes).unwrap())];
+    let (sealed, opening) = seal(&secret_key("bidder", "ann"), bids, rng).remove(0);
+    assert_ne!(check_openings(vec![opening])[0].0, sealed.entry.commitments);
+}
+
+#[test]
 fn the_simulator_s_truth_is_the_audit_s_at_any_price() {
     let rng = &mut StdRng::seed_from_u64(3);
     for (bidders, price) in [(1, Some(0)), (2, Some(10_000)), (4, None)] {
