@@ -145,11 +145,12 @@ def audit(
     *,
     parties: Path,
     out: Path,
+    receipts: Inputs | None = None,
     max_rejected: float | None = None,
     checkpoint_seconds: int | None = None,
     **options: Unpack[Options],
 ) -> Run:
-    """Gives each auction a verdict.
+    """Gives each auction a verdict, and compares it with any lists and outcomes in `receipts`.
 
     If any fails, it raises `CheckFailedError` once the verdicts are written. With
     `max_rejected=1` it returns them instead.
@@ -161,6 +162,7 @@ def audit(
         out,
         options,
         parties=parties,
+        receipts=receipts,
         max_rejected=max_rejected,
         checkpoint_seconds=checkpoint_seconds,
     )

@@ -35,6 +35,8 @@ def test_each_step_takes_the_last_one_s_table():
     assert rows_of(settled.outcomes, "winner", "price_cents") == [("ann", 180), (None, None)]
     audits = pa.table(auctions.prove(settled.secrets, out="p").audits)
     assert auctions.audit(audits, parties=parties, out="a").summary["verdicts"] == {"accepted": 2}
+    compared = auctions.audit(audits, receipts=[lists, settled.outcomes], parties=parties, out="r")
+    assert compared.summary["verdicts"] == {"accepted": 2, "matched": 4}
 
 
 def test_a_failed_audit_raises_unless_told_not_to():

@@ -1,20 +1,23 @@
 //! `auctions audit`: a verdict for every auction.
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use hushmill_engine::{Engine, Fault, Work};
 use hushmill_kernels::chains::ChainHasher;
 use hushmill_kernels::{Backend, KernelError};
 use hushmill_protocols::auctions::{Audit, Audited, Name, Parties, Reason, Record};
-use hushmill_tables::{Batch, Column, Location, ReadOptions};
+use hushmill_tables::{Batch, Column, InputFile, Location, ReadOptions};
 use serde::{Deserialize, Serialize};
 
-use super::findings::Finding;
+use super::findings::{Finding, is_proved};
 use super::keys::{parties_option, read_parties};
 use super::step::{Place, message, message_at, name_at};
 use super::{LEAST_MEMORY, Result};
-use crate::run::{Checked, Details, Part, RunError, Summary, VerdictJob, parts};
+use crate::run::{
+    Checked, Details, Part, RunError, Summary, VerdictJob, discover, fingerprint_of, parts,
+};
 
 const COLUMNS: [Column; 7] = [
     message("list"),
@@ -25,6 +28,8 @@ const COLUMNS: [Column; 7] = [
     Column::text("winner").optional(),
     Column::integer("price_cents").optional(),
 ];
+const OUTCOME: usize = 1;
+const PROOFS: usize = 2;
 const SELLER: usize = 3;
 const AUCTION: usize = 4;
 const WINNER: usize = 5;
@@ -47,6 +52,9 @@ const ROW_OVERHEAD: u64 = 2 << 10;
 pub struct AuditOptions {
     /// Tables with `list`, `outcome` and `proofs`.
     pub inputs: Vec<String>,
+    /// Tables with `list` and perhaps `outcome`, as a party got them, which the audited rows must
+    /// agree with.
+    pub receipts: Vec<String>,
     /// The public keys.
     pub parties: Location,
     /// The run's folder.
@@ -58,7 +66,8 @@ pub struct AuditOptions {
 impl AuditOptions {
     /// With a checkpoint every ten seconds.
     pub fn new(inputs: Vec<String>, parties: Location, out: Location) -> Self {
-        Self { inputs, parties, out, checkpoint_interval: Duration::from_secs(10) }
+        let checkpoint_interval = Duration::from_secs(10);
+        Self { inputs, receipts: Vec::new(), parties, out, checkpoint_interval }
     }
 }
 
@@ -84,27 +93,41 @@ impl Details for AuditDetails {
 pub fn audit(engine: &Engine, options: &AuditOptions) -> Result<Summary<AuditDetails>> {
     engine.require_memory(AuditDetails::JOB, LEAST_MEMORY)?;
     let parties = read_parties(&options.parties)?;
+    let (mut fingerprint, mut columns) = (vec![parties_option(&parties)], COLUMNS);
+    let mut receipts = HashSet::new();
+    if !options.receipts.is_empty() {
+        let found = discover(&options.receipts)?;
+        fingerprint.push(("--receipts", fingerprint_of(&found)));
+        receipts.extend(found.files().iter().map(|file| file.name().to_owned()));
+        columns[OUTCOME] = message("outcome").optional();
+        columns[PROOFS] = message("proofs").optional();
+    }
     let job = VerdictJob {
-        inputs: &options.inputs,
-        options: &[parties_option(&parties)],
+        inputs: &[&options.inputs[..], &options.receipts[..]].concat(),
+        options: &fingerprint,
         shard: None,
         out: &options.out,
         checkpoint_interval: options.checkpoint_interval,
         row_name: "auctions",
     };
+    let auditor = Auditor { engine, parties, has_receipts: OnceLock::new() };
     Ok(job.run(
         engine,
-        &Auditor { engine, parties },
-        |files, start, workers| Box::new(parts(files, read_options(engine, workers), start)),
+        &auditor,
+        |files, start, workers| {
+            let has_receipts = |file: &InputFile| receipts.contains(file.name());
+            auditor.has_receipts.get_or_init(|| files.iter().map(has_receipts).collect());
+            Box::new(parts(files, read_options(engine, &columns, workers), start))
+        },
         |resumed_rows| AuditDetails { resumed_rows },
     )?)
 }
 
 /// Half of the memory goes to the units in hand, and a quarter to the reader.
-fn read_options(engine: &Engine, workers: usize) -> ReadOptions {
+fn read_options(engine: &Engine, columns: &[Column], workers: usize) -> ReadOptions {
     let unit_memory = engine.memory() / 2 / (workers as u64 + 1);
     let rows = if engine.gpus() > 0 { GPU_ROWS } else { CPU_ROWS };
-    ReadOptions::new(&COLUMNS)
+    ReadOptions::new(columns)
         .batch_rows(rows.min((unit_memory / 4 / ROW_OVERHEAD) as usize))
         .batch_bytes((unit_memory / GROWTH) as usize)
         .memory_bytes((engine.memory() / 4) as usize)
@@ -113,6 +136,8 @@ fn read_options(engine: &Engine, workers: usize) -> ReadOptions {
 struct Auditor<'a> {
     engine: &'a Engine,
     parties: Parties,
+    /// For each file, once the run has listed them.
+    has_receipts: OnceLock<Vec<bool>>,
 }
 
 impl Work for Auditor<'_> {
@@ -139,16 +164,20 @@ impl Work for Auditor<'_> {
         hasher: &mut Self::Worker,
         Part { file, batch, end }: &Part,
     ) -> Result<Self::Output, Fault<RunError>> {
+        let are_receipts = self.has_receipts.get().is_some_and(|files| files[*file as usize]);
         let record = |row| {
             let [list, outcome, proofs] = [0, 1, 2].map(|column| message_at(batch, column, row));
-            Record { list, outcome, proofs }
+            Record { list, outcome, proofs: if are_receipts { &[] } else { proofs } }
         };
         let records: Vec<_> = (0..batch.len()).map(record).collect();
         // A GPU hashes faster than its three workers could check signatures, so all cores help.
         let audit = self.engine.install(|| Audit::begin(&self.parties, &records, &mut rand::rng()));
         let finding = |(row, mut audited): (usize, Audited)| {
-            if audited.fault.is_none() && !labels_agree(batch, row, &audited) {
+            let is_receipt = are_receipts && audited.fault == Some(Reason::Unaudited.into());
+            if (is_receipt || is_proved(audited.fault)) && !labels_agree(batch, row, &audited) {
                 audited.fault = Some(Reason::WrongLabel.into());
+            } else if is_receipt {
+                audited.fault = Some(Reason::Matched.into());
             }
             Finding::new(Place { file: (*file).into(), row: batch.row(row) }, &audited)
         };

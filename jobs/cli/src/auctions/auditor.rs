@@ -27,6 +27,9 @@ pub(crate) struct Audit {
     /// Tables of list, outcome and proofs: files, folders, globs or s3:// prefixes
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<String>,
+    /// The lists.parquet that you opened to, or the outcomes.parquet that you were billed from
+    #[arg(long, value_name = "INPUT", num_args = 1..)]
+    receipts: Vec<String>,
     /// Every party's party.pub, joined
     #[arg(long, value_name = "FILE", value_parser = Location::parse)]
     parties: Location,
@@ -44,9 +47,11 @@ pub(crate) struct Audit {
 impl Audit {
     pub(super) fn run(self, global: &Global) -> Result<Outcome, Failure> {
         let mut options = AuditOptions::new(self.inputs, self.parties, self.out);
+        options.receipts = self.receipts;
         options.checkpoint_interval = Duration::from_secs(self.checkpoint_seconds.into());
         let summary = audit(&global.engine()?, &options)?;
-        let (rows, failed) = (summary.rows, summary.rows - summary.count("accepted"));
+        let rows = summary.rows - summary.count("matched");
+        let failed = rows - summary.count("accepted");
         let verdicts = options.out.join("verdicts");
         let lines = format!("{failed} of {rows} auctions failed; verdicts are in {verdicts}");
         let is_over = failed > 0 && failed as f64 / rows as f64 > self.max_rejected;

@@ -10,7 +10,7 @@ use crate::outcome::{Failure, Outcome};
 
 /// Seller: sign each auction's reserve, tie rule and sealed bids
 ///
-/// Close an auction once. An audit that sees two lists for it names the seller.
+/// Close an auction once. An audit that sees two lists for it, even as receipts, names the seller.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  \
     hushmill auctions close terms.csv --bids */bids.parquet --key keys/news/party.key \\\n    \

@@ -14,9 +14,7 @@ use super::opening::{Side, commitment};
 use super::outcome::Claim;
 use super::proofs::{Proof, Proofs, Value};
 use super::signatures::Batch;
-use super::{
-    Digest, Entry, Fault, List, MAX_CENTS, Name, Outcome, Parties, Reason, Role, Terms, sha256,
-};
+use super::{Digest, Entry, Fault, List, MAX_CENTS, Name, Outcome, Parties, Reason, Terms, sha256};
 use crate::parallel;
 
 /// The auctions whose signatures share one equation. More would barely lower its cost.
@@ -29,7 +27,8 @@ pub struct Record<'a> {
     pub list: &'a [u8],
     /// The auctioneer's.
     pub outcome: &'a [u8],
-    /// What [`prove`](super::prove) made.
+    /// What [`prove`](super::prove) made. Without it, only the signatures are checked, and the
+    /// outcome may be empty too.
     pub proofs: &'a [u8],
 }
 
@@ -41,8 +40,10 @@ pub struct Audited {
     pub fault: Option<Fault>,
     /// The terms, if the list can be read.
     pub terms: Option<Terms>,
-    /// The hashes of the list and of the outcome, if every signature is valid.
-    pub signed: Option<[Digest; 2]>,
+    /// The hash of the list, if its signatures are valid, whatever else is wrong.
+    pub list: Option<Digest>,
+    /// The hash of the outcome, if it is that list's and its signature is valid too.
+    pub outcome: Option<Digest>,
     /// The winner and the price that were signed, if something was sold.
     pub sale: Option<(Name, i64)>,
 }
@@ -87,30 +88,40 @@ impl Audit {
         whole
     }
 
+    /// A list and its outcome are separate items of the batch, since a signed list is evidence
+    /// against its seller with any outcome or none.
     fn of_one_batch(parties: &Parties, records: &[Record], rng: &mut impl CryptoRng) -> Self {
-        let mut signatures = Batch::new(parties, records.len());
-        let (mut audit, mut cases) = (Self::default(), Vec::new());
-        for (item, record) in records.iter().enumerate() {
-            let list = List::from_bytes(record.list);
-            let terms = list.as_ref().ok().map(|list| list.terms);
-            audit.findings.push(Audited { fault: None, terms, signed: None, sale: None });
-            let case = list.and_then(|list| Case::read(list, record));
-            if let Ok(case) = &case {
-                case.add_checks(item, &mut signatures);
+        let read = |it: &Record| (List::from_bytes(it.list), Outcome::from_bytes(it.outcome));
+        let messages: Vec<_> = records.iter().map(read).collect();
+        let mut signatures = Batch::new(parties, 2 * records.len());
+        for (item, (list, outcome)) in messages.iter().enumerate() {
+            let Ok(list) = list else { continue };
+            list.add_checks(2 * item, &mut signatures);
+            if let Ok(outcome) = outcome {
+                outcome.add_checks(list, 2 * item + 1, &mut signatures);
             }
-            cases.push(case);
         }
-        for (item, (case, signed)) in cases.into_iter().zip(signatures.check(rng)).enumerate() {
-            audit.findings[item].fault =
-                signed.and(case).and_then(|it| audit.plan(item, &it)).err();
+        let (checks, mut audit) = (signatures.check(rng), Self::default());
+        for (item, (list, outcome)) in messages.into_iter().enumerate() {
+            let (of_list, of_outcome) = (checks[2 * item], checks[2 * item + 1]);
+            let signed_list = list.as_ref().ok().filter(|_| of_list.is_ok());
+            let signed = signed_list.zip(outcome.as_ref().ok()).filter(|_| of_outcome.is_ok());
+            let audited = Audited {
+                fault: None,
+                terms: list.as_ref().ok().map(|list| list.terms),
+                list: signed_list.map(List::digest),
+                outcome: signed.map(|(_, outcome)| outcome.digest()),
+                sale: signed.and_then(|(list, outcome)| outcome.sale(list)),
+            };
+            let case = Case::read(list, outcome, &records[item], of_list.and(of_outcome));
+            let fault = case.and_then(|case| audit.plan(item, &case)).err();
+            audit.findings.push(Audited { fault, ..audited });
         }
         audit
     }
 
     /// An auction with an unopened bid keeps its climbs, since a failed proof is the worse fault.
     fn plan(&mut self, item: usize, case: &Case) -> Result<(), Fault> {
-        self.findings[item].signed = Some([case.outcome.list, case.outcome.digest()]);
-        self.findings[item].sale = case.outcome.sale(&case.list);
         self.climbs.extend(case.climbs()?.into_iter().map(|climb| (item, climb)));
         case.all_opened()
     }
@@ -148,17 +159,22 @@ fn failures<'a>(
 }
 
 impl Case {
-    fn read(list: List, record: &Record) -> Result<Self, Fault> {
-        let outcome = Outcome::from_bytes(record.outcome)?;
-        Ok(Self { list, outcome, proofs: Proofs::from_bytes(record.proofs)? })
-    }
-
-    fn add_checks(&self, item: usize, batch: &mut Batch) {
-        let Self { list, outcome, .. } = self;
-        list.add_checks(item, batch);
-        batch.note(item, require(outcome.list == list.digest(), Reason::ForeignOutcome));
-        let signer = (Role::Auctioneer, list.terms.auctioneer);
-        batch.add(item, signer, &outcome.signed_bytes(), &outcome.signature);
+    /// A fault of format comes before any of the `signatures`.
+    fn read(
+        list: Result<List, Fault>,
+        outcome: Result<Outcome, Fault>,
+        record: &Record,
+        signatures: Result<(), Fault>,
+    ) -> Result<Self, Fault> {
+        let list = list?;
+        if record.proofs.is_empty() {
+            if !record.outcome.is_empty() {
+                outcome?;
+            }
+            return signatures.and(Err(Reason::Unaudited.into()));
+        }
+        let case = Self { list, outcome: outcome?, proofs: Proofs::from_bytes(record.proofs)? };
+        signatures.map(|()| case)
     }
 
     /// The winner's first and the setter's last, since a wrong winner or a missed higher bid

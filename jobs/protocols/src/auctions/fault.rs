@@ -63,6 +63,8 @@ reasons! {
     LeftOut => "left_out", "seller PARTY signed a list without this bid";
     WrongOpening => "wrong_opening", "it opens no listed bid of bidder PARTY";
     ForeignWitnesses => "foreign_proof", "the opened bids are those of another outcome";
+    Unaudited => "unaudited", "no row has proofs of this auction that hold";
+    Matched => "matched", "this receipt agrees with the row that proves its auction";
 }
 
 /// A reason and, where it has one, the party whose bid or signature it is about.

@@ -1,8 +1,8 @@
 //! The winner and the price, and what they claim of each bid.
 
 use super::fault::require;
-use super::signatures::Signature;
-use super::{Digest, Fault, List, MAX_BIDS, MAX_CENTS, Name, Reason, SecretKey, sha256};
+use super::signatures::{Batch, Signature};
+use super::{Digest, Fault, List, MAX_BIDS, MAX_CENTS, Name, Reason, Role, SecretKey, sha256};
 use crate::ballots::envelope::Kind;
 
 const KIND: Kind = Kind { magic: b"HUSHAOUT", name: "an outcome" };
@@ -45,7 +45,7 @@ impl Outcome {
         Self { signature: key.sign(&self.signed_bytes()), ..self }
     }
 
-    pub(super) fn signed_bytes(&self) -> Vec<u8> {
+    fn signed_bytes(&self) -> Vec<u8> {
         let mut bytes = KIND.begin(116 + 4 * self.unopened.len());
         bytes.extend(self.list);
         bytes.extend(self.price.to_le_bytes());
@@ -78,6 +78,12 @@ impl Outcome {
         let signature = reader.array()?;
         reader.end()?;
         Ok(Self { list, winner, setter, price, unopened, signature })
+    }
+
+    pub(super) fn add_checks(&self, list: &List, item: usize, batch: &mut Batch) {
+        batch.note(item, require(self.list == list.digest(), Reason::ForeignOutcome));
+        let signer = (Role::Auctioneer, list.terms.auctioneer);
+        batch.add(item, signer, &self.signed_bytes(), &self.signature);
     }
 
     fn is_opened(&self, place: u32) -> bool {

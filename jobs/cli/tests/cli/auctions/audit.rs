@@ -104,6 +104,76 @@ fn rows_are_compared_with_their_labels_and_with_each_other() {
     assert_eq!(verdicts, ["conflict"; 2]);
     assert_eq!(details, ["seller news signed another list for this auction"; 2]);
     let (verdicts, details) = audit("", &[&usual, &cheaper]);
-    assert_eq!(verdicts, ["conflict", "unopened_bid"]);
-    assert_eq!(details[0], "auctioneer exchange signed another outcome for this auction");
+    assert_eq!(verdicts, ["conflict"; 2]);
+    assert_eq!(details, ["auctioneer exchange signed another outcome for this auction"; 2]);
+    // The first row has no signed outcome, and the second no proofs.
+    let unproved = format!("{},", cheaper.rsplit_once(',').unwrap().0);
+    let (verdicts, _) = audit("", &[&forged, &unproved, &usual]);
+    assert_eq!(verdicts, ["bad_signature", "unaudited", "conflict"]);
+
+    // An unopened bid hides neither a false price nor a second bill.
+    let rows = ["300", "50", "50"].map(|price| format!("{cheaper},{price}"));
+    let (verdicts, _) = audit(",price_cents", &rows.each_ref().map(String::as_str));
+    assert_eq!(verdicts, ["wrong_label", "unopened_bid", "duplicate"]);
+}
+
+#[test]
+fn a_label_that_cannot_be_read_is_not_taken_for_an_empty_one() {
+    let sandbox = opened_auction();
+    sandbox.close("a,exchange,301,\n", "*/bid/bids.parquet", "dear");
+    sandbox.settle("dear/lists.parquet", "*/open/openings.parquet", "unsold");
+    let row = first_row(&sandbox, "unsold-proved/audits.parquet");
+    sandbox.write("in.csv", format!("list,outcome,proofs,price_cents\n{row},2.5\n{row},\n"));
+    sandbox.ends(3, "auctions audit in.csv --parties parties.pub --out run");
+    assert_eq!(sandbox.verdicts("run"), ["wrong_label", "accepted"]);
+}
+
+#[test]
+fn receipts_show_a_reserve_that_was_raised_once_the_bids_were_open() {
+    let sandbox = opened_auction();
+    let openings = "*/open/openings.parquet";
+    sandbox.settle("closed/lists.parquet", openings, "usual");
+    sandbox.settle("closed/lists.parquet", "ann/open/openings.parquet", "cheaper");
+    sandbox.close("a,exchange,299,\n", "*/bid/bids.parquet", "reclosed");
+    sandbox.settle("reclosed/lists.parquet", openings, "dearer");
+    sandbox.close("b,exchange,0,\n", "*/bid/bids.parquet", "hidden");
+    let row = first_row(&sandbox, "usual-proved/audits.parquet");
+    sandbox.write("bill.csv", format!("list,outcome,proofs,price_cents\n{row},299\n"));
+    let mut list = sandbox.messages("reclosed/lists.parquet", "list").remove(0);
+    list[70] ^= 1;
+    sandbox.write_messages("forged.csv", "list", &[&list]);
+
+    let command = |run: &str, receipts: &str| {
+        format!("auctions audit {run}-proved/audits.parquet --parties parties.pub {receipts}")
+    };
+    // Alone, the second list looks honest.
+    sandbox.ok(&command("dearer", "--out alone"));
+    let cases: [(_, _, _, &[&str]); 7] = [
+        ("dearer", "closed/lists.parquet", 3, &["conflict", "conflict"]),
+        (
+            "usual",
+            "closed/lists.parquet usual/outcomes.parquet",
+            0,
+            &["accepted", "matched", "matched"],
+        ),
+        ("usual", "cheaper/outcomes.parquet", 3, &["conflict", "conflict"]),
+        ("usual", "hidden/lists.parquet", 3, &["accepted", "unaudited"]),
+        ("usual", "bill.csv", 3, &["accepted", "wrong_label"]),
+        ("usual", "forged.csv", 3, &["accepted", "bad_signature"]),
+        ("usual", "dearer-proved/audits.parquet", 3, &["conflict", "conflict"]),
+    ];
+    for (number, (run, receipts, status, expected)) in cases.into_iter().enumerate() {
+        sandbox.ends(status, &command(run, &format!("--receipts {receipts} --out run{number}")));
+        let mut verdicts = sandbox.verdicts(&format!("run{number}"));
+        verdicts.sort();
+        assert_eq!(verdicts, expected, "{run} against {receipts}");
+    }
+    let details = sandbox.table("run0/verdicts", &["detail"]);
+    assert_eq!(details, ["seller news signed another list for this auction"; 2]);
+    // Only a receipt may lack proofs, or an auctioneer could bill twice from a clean audit.
+    let padded = "usual/outcomes.parquet --receipts closed/lists.parquet --out padded";
+    let summary = sandbox.ends(3, &command("usual", padded));
+    assert_eq!(summary["verdicts"]["unaudited"], 1);
+    let swapped = "--receipts usual/outcomes.parquet closed/lists.parquet --out padded";
+    sandbox.refuses(1, &command("usual", swapped), &["--receipts"]);
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use curve25519_dalek::Scalar;
 use hushmill_kernels::chains::{ChainHasher, Link};
 use hushmill_kernels::{Cpu, KernelError};
 use hushmill_protocols::auctions::Reason::{self, *};
@@ -163,6 +164,29 @@ fn a_bad_or_unknown_signature_fails() {
 }
 
 #[test]
+fn signatures_that_cancel_in_a_batch_or_are_not_reduced_fail() {
+    let with_s = |change: &dyn Fn(&mut [u8; 32])| {
+        let mut messages = honest(&USUAL);
+        change(messages[1].last_chunk_mut().unwrap());
+        messages
+    };
+    let plus =
+        |error: Scalar| with_s(&|s| *s = (Scalar::from_bytes_mod_order(*s) + error).to_bytes());
+    for audited in audit(&[plus(Scalar::ONE), plus(-Scalar::ONE)]) {
+        assert_eq!(audited.fault.map(|fault| fault.reason()), Some(AuctioneerSignature));
+    }
+    // s + ℓ, as s + (ℓ − 1) + 1.
+    let wrapped = with_s(&|s| {
+        let mut carry = 1;
+        for (byte, term) in s.iter_mut().zip((-Scalar::ONE).to_bytes()) {
+            carry += u16::from(*byte) + u16::from(term);
+            (*byte, carry) = (carry as u8, carry >> 8);
+        }
+    });
+    assert_fails(wrapped, AuctioneerSignature, "exchange");
+}
+
+#[test]
 fn an_outcome_or_proofs_that_do_not_fit_fail() {
     let without = |unopened: &[usize]| Sale { unopened: unopened.into(), ..USUAL.true_sale() };
     let unsold = Auction::new(&[1, 2], 50);
@@ -178,8 +202,17 @@ fn an_outcome_or_proofs_that_do_not_fit_fail() {
     let sale = USUAL.true_sale();
     assert_fails(USUAL.messages_with(&sale, |values| values.truncate(3)), ProofCount, "");
     assert_fails(USUAL.messages_with(&sale, |values| values.push(vec![0; 32])), ProofCount, "");
+    assert_fails(USUAL.messages(&without(&[9; 1_025])), Unreadable, "");
     assert_fails(honest(&changed(|auction| auction.tie_rule = 2)), BadTieRule, "");
     assert_fails(honest(&changed(|auction| auction.reserve = M + 1)), BadCents, "");
+}
+
+#[test]
+fn a_bid_of_exactly_the_reserve_is_neither_unsold_nor_passed_over() {
+    let auction = Auction::new(&[50, 50], 50);
+    assert_fails(auction.messages(&Sale::default()), NotBelowReserve, "ann");
+    assert_fails(auction.messages(&Sale::to(1, None, 50)), HigherBid, "ann");
+    assert_fails(Auction::new(&[49], 50).messages(&Sale::to(0, None, 50)), WrongWinner, "ann");
 }
 
 #[test]
@@ -187,6 +220,26 @@ fn a_bid_that_is_called_unopened_is_named_unless_a_proof_fails_too() {
     let ignoring_bob = |price| Sale { unopened: vec![1], ..Sale::to(2, Some(3), price) };
     assert_fails(USUAL.messages(&ignoring_bob(400)), UnopenedBid, "bob");
     assert_fails(USUAL.messages(&ignoring_bob(401)), UnprovedPrice, "dan");
+}
+
+#[test]
+fn what_was_signed_is_evidence_whatever_else_the_row_has() {
+    let [list, outcome, proofs] = honest(&USUAL);
+    let forged = |message: &[u8]| [&message[..message.len() - 64], &[0; 64][..]].concat();
+    let (none, junk) = (Vec::new(), vec![1]);
+    for (messages, reason, evidence) in [
+        ([&list, &none, &none], Unaudited, [true, false]),
+        ([&list, &outcome, &none], Unaudited, [true, true]),
+        ([&list, &junk, &none], Unreadable, [true, false]),
+        ([&list, &none, &proofs], Unreadable, [true, false]),
+        ([&list, &outcome, &junk], Unreadable, [true, true]),
+        ([&list, &forged(&outcome), &none], AuctioneerSignature, [true, false]),
+        ([&forged(&list), &outcome, &none], BidChanged, [false, false]),
+    ] {
+        let audited = audit(&[messages.map(Vec::clone)])[0];
+        assert_eq!(audited.fault.map(|fault| fault.reason()), Some(reason));
+        assert_eq!([audited.list.is_some(), audited.outcome.is_some()], evidence, "{reason:?}");
+    }
 }
 
 #[test]
@@ -214,7 +267,7 @@ fn a_price_out_of_range_is_refused_before_any_hashing() {
     let idle = Stand(|links: &mut [Link], _: &[u32]| assert!(links.is_empty()));
     for price in [-1, M + 1, (1 << 32) + 600, i64::MAX, i64::MIN] {
         let audited = audit_on(&idle, &PARTIES, &[sold(1, Some(2), price)]).unwrap()[0];
-        assert_eq!((audited.fault, audited.signed), (Some(PriceOutOfRange.into()), None));
+        assert_eq!((audited.fault, audited.outcome), (Some(PriceOutOfRange.into()), None));
     }
 }
 
