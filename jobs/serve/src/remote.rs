@@ -65,7 +65,7 @@ impl RemoteError {
 pub struct Remote {
     client: Client,
     base: Url,
-    timeout: Duration,
+    options: Options,
     pass: Option<Pass>,
 }
 
@@ -79,6 +79,12 @@ impl Remote {
     /// program is done, and so tell the server when that is.
     pub(crate) fn without_keep_alive(url: &str, options: &Options) -> Result<Self, RemoteError> {
         Self::build(url, options, Client::builder().pool_max_idle_per_host(0))
+    }
+
+    /// The same server, as a stranger would reach it. A client resumes its earlier TLS sessions,
+    /// by which the server knows it again, even on a new connection from a new address.
+    pub(crate) fn as_stranger(&self) -> Result<Self, RemoteError> {
+        Self::without_keep_alive(self.url(), &self.options)
     }
 
     fn build(url: &str, options: &Options, builder: ClientBuilder) -> Result<Self, RemoteError> {
@@ -105,7 +111,7 @@ impl Remote {
             _ => return Err(bad_url("it must begin with https:// or http://".into())),
         };
         let client = builder.build().map_err(|error| bad_url(root_cause(&error)))?;
-        Ok(Self { client, base, timeout: options.timeout, pass: None })
+        Ok(Self { client, base, options: options.clone(), pass: None })
     }
 
     /// Shows this pass, or none, if the server asks for a ticket.
@@ -128,7 +134,7 @@ impl Remote {
     }
 
     pub(crate) fn timeout(&self) -> Duration {
-        self.timeout
+        self.options.timeout
     }
 
     /// Whether the two URLs have one scheme, host and port.
@@ -209,12 +215,12 @@ impl Remote {
     ) -> Result<Response, RemoteError> {
         let began = Instant::now();
         loop {
-            let response = self.within(self.timeout, request().send()).await?;
+            let response = self.within(self.timeout(), request().send()).await?;
             if response.status().is_success() {
                 return Ok(response);
             }
             match retry_after(&response) {
-                Some(wait) if wait < self.timeout.saturating_sub(began.elapsed()) => {
+                Some(wait) if wait < self.timeout().saturating_sub(began.elapsed()) => {
                     drop(response);
                     sleep(wait).await;
                 }
@@ -229,7 +235,7 @@ impl Remote {
         limit: usize,
     ) -> Result<Vec<u8>, RemoteError> {
         let mut bytes = Vec::new();
-        while let Some(piece) = self.within(self.timeout, response.chunk()).await? {
+        while let Some(piece) = self.within(self.timeout(), response.chunk()).await? {
             if piece.len() > limit - bytes.len() {
                 return Err(RemoteError::TooLong { url: self.url().to_owned(), limit });
             }

@@ -123,6 +123,7 @@ impl Agent {
         let is_extended = self.subscriber.re_up().await?;
         if !is_extended {
             tracing::warn!("the session has lapsed; logging in again");
+            self.pass.become_stranger()?;
             self.subscriber.log_in().await?;
         }
         self.pass.replace(self.subscriber.session());

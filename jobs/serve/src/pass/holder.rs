@@ -56,6 +56,14 @@ impl Pass {
         self.held().session = session;
     }
 
+    /// Makes the gates forget this client, before they are shown a new session.
+    pub(super) fn become_stranger(&self) -> Result<(), RemoteError> {
+        for gate in &mut self.held().gates {
+            *gate = gate.as_stranger()?;
+        }
+        Ok(())
+    }
+
     /// Shows every gate the latest ticket, and says whether all have it.
     pub(super) async fn present_everywhere(&self) -> bool {
         let gates = self.held().gates.clone();

@@ -119,6 +119,10 @@ impl Subscriber {
 
     /// It is never earlier than one that this has returned before.
     async fn ask_epoch(&mut self) -> Result<u64, AgentError> {
+        // A login may follow at once, so even the question must not come from the last session.
+        if self.now() >= self.session_end() {
+            self.server = self.server.as_stranger()?;
+        }
         let (time, period) = (self.ask_time().await?, self.period());
         period.epoch_at(time).ok_or_else(|| match time < period.end() {
             true => AgentError::NotYet { begins: utc(period.start_of(0)) },
@@ -128,6 +132,7 @@ impl Subscriber {
 
     /// Begins a session, once no token that it shows has been seen before.
     pub(super) async fn log_in(&mut self) -> Result<(), AgentError> {
+        self.server = self.server.as_stranger()?;
         let (mut epoch, unseen) = (self.ask_epoch().await?, self.state.first_unshown);
         if epoch < unseen {
             let time = utc(self.period().start_of(unseen));

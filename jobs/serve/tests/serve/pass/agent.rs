@@ -9,7 +9,7 @@ use super::*;
 use crate::common::{eventually, refusal};
 
 impl World {
-    fn agent(&self, server: &Running) -> AgentOptions {
+    pub(super) fn agent(&self, server: &Running) -> AgentOptions {
         let file = self.path("my.pass");
         if !file.exists() {
             fs::write(&file, self.subscriber().to_bytes()).unwrap();

@@ -3,6 +3,7 @@
 mod agent;
 mod gateway;
 mod server;
+mod tls;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
