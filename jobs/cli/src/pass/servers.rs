@@ -84,13 +84,16 @@ pub(crate) struct Tickets {
 }
 
 impl Tickets {
-    /// Puts a gate around a service whose GET routes only describe it, if one was asked for.
+    /// Puts a gate around a PIR server, if one was asked for.
     pub(crate) fn guard(self, service: Arc<dyn Service>) -> Result<Arc<dyn Service>, Failure> {
         if self.require_pass.is_empty() {
             return Ok(service);
         }
         let mut options = GateOptions::new(self.require_pass);
-        (options.session_streams, options.open_to_get) = (self.session_streams, true);
+        options.session_streams = self.session_streams;
+        // A hint is 1,024 known combinations of the rows, which give away a library of fewer.
+        // The other GET routes only describe it.
+        options.open_to_get = |path| !path.ends_with("/hint");
         Ok(Gate::around(service, options)?)
     }
 }

@@ -10,6 +10,7 @@ const MESSAGE: Format = Format { tag: "HMPASSTK", name: "a ticket" };
 /// A ticket whose signature has been checked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ticket {
+    start: u64,
     /// Each token, and when its epoch ends.
     tokens: Vec<(Token, u64)>,
 }
@@ -50,12 +51,18 @@ impl Ticket {
         let signed = &bytes[..bytes.len() - Signature::BYTE_SIZE];
         service.ticket_key.verify_strict(signed, &signature).map_err(|_| FormatError::Signature)?;
         let ends = (1..).map(|count| service.period().start_of(epoch.saturating_add(count)));
-        Ok(Self { tokens: tokens.iter().copied().zip(ends).collect() })
+        let start = service.period().start_of(epoch);
+        Ok(Self { start, tokens: tokens.iter().copied().zip(ends).collect() })
     }
 
     /// Each token in turn, with the Unix time in milliseconds at which its epoch ends.
     pub fn tokens(&self) -> &[(Token, u64)] {
         &self.tokens
+    }
+
+    /// When its first epoch begins.
+    pub fn start(&self) -> u64 {
+        self.start
     }
 
     /// When its last epoch ends.

@@ -7,7 +7,7 @@ use axum::Router;
 use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::header::{CONNECTION, LOCATION};
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
 use axum::routing::any;
 use prometheus_client::registry::Registry;
@@ -30,17 +30,14 @@ const HOP_BY_HOP: [&str; 9] = [
 ];
 
 /// A service would believe these from its proxy, or they are about the gateway.
-const NOT_FROM_CLIENTS: [&str; 9] = [
-    "expect",
-    "forwarded",
-    "host",
-    "x-forwarded-for",
-    "x-forwarded-host",
-    "x-forwarded-port",
-    "x-forwarded-prefix",
-    "x-forwarded-proto",
-    "x-real-ip",
-];
+const NOT_FROM_CLIENTS: [&str; 4] = ["expect", "forwarded", "host", "proxy"];
+
+/// Nor any that begins so, such as `X-Original-URL`, which some servers take for the path.
+const NOT_FROM_CLIENTS_PREFIXES: [&str; 3] = ["x-forwarded", "x-original-", "x-rewrite-"];
+
+/// Nor any that ends so: a proxy in front of the gateway puts the client's address there.
+const NOT_FROM_CLIENTS_SUFFIXES: [&str; 4] =
+    ["client-ip", "connecting-ip", "connecting-ipv6", "real-ip"];
 
 /// Passes every request on, and streams both bodies. Put a [`Gate`](super::Gate) around it.
 pub struct Proxy {
@@ -89,6 +86,14 @@ fn remove_hop_by_hop(headers: &mut HeaderMap) {
     }
 }
 
+fn is_not_from_clients(name: &HeaderName) -> bool {
+    // CGI and its heirs read an underscore as a hyphen.
+    let name = name.as_str().replace('_', "-");
+    NOT_FROM_CLIENTS.contains(&name.as_str())
+        || NOT_FROM_CLIENTS_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || NOT_FROM_CLIENTS_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+}
+
 /// Whether a server that decodes before it resolves would climb out of a folder.
 fn climbs(path: &str) -> bool {
     let path =
@@ -103,7 +108,8 @@ async fn forward(State(proxy): State<Arc<Proxy>>, request: Request) -> Result<Re
     let url = url.filter(|url| !climbs(head.uri.path()) && proxy.below(url.as_str()).is_some());
     let url = url.ok_or_else(|| Refusal::bad_request("bad_path", "write the path without .."))?;
     remove_hop_by_hop(&mut head.headers);
-    for name in NOT_FROM_CLIENTS {
+    let names = head.headers.keys().filter(|name| is_not_from_clients(name));
+    for name in names.cloned().collect::<Vec<_>>() {
         head.headers.remove(name);
     }
     let mut request =

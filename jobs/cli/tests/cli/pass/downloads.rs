@@ -105,3 +105,30 @@ fn pir_servers_answer_a_subscriber_until_the_re_ups_stop() {
     assert!(played.len() < film.len() && film.starts_with(&played));
     assert!(first.metric("pass_cuts") + second.metric("pass_cuts") > 0.0);
 }
+
+#[test]
+fn an_lwe_hint_is_for_subscribers_alone() {
+    let sandbox = with_keys(86_400);
+    sandbox.write("my.pass", super::stores::subscriber(&sandbox).to_bytes());
+    sandbox.write("ads/ad", "for subscribers");
+    sandbox.ok("pir pack ads --scheme lwe --row-size 1000 --split --out lib");
+    let start = |command| {
+        let options = "--library lib/public --require-pass keys/service.pub --device cpu";
+        Server::start(&mut sandbox.command(&format!("pir {command} {options}")))
+    };
+    let [node, keys] = ["serve", "keys --secret lib/secret"].map(start);
+    let server = Server::start(&mut sandbox.command(SERVE));
+
+    // The gate answers before the node looks for the generation.
+    let mut stream = TcpStream::connect(node.url.strip_prefix("http://").unwrap()).unwrap();
+    stream.write_all(b"GET /v1/generations/0/hint HTTP/1.1\r\nHost: x\r\n\r\n").unwrap();
+    let status = BufReader::new(&stream).lines().next().unwrap().unwrap();
+    assert_eq!(status, "HTTP/1.1 401 Unauthorized");
+
+    sandbox.ok(&format!(
+        "pir get ad --nodes {} --key-server {} --publisher lib/public/publisher.pub \
+         --hint-cache hints --credential my.pass --pass-server {} --out got",
+        node.url, keys.url, server.url
+    ));
+    assert_eq!(sandbox.read("got"), b"for subscribers");
+}

@@ -10,7 +10,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::header::{COOKIE, WWW_AUTHENTICATE};
+use axum::http::header::{CACHE_CONTROL, COOKIE, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
@@ -37,8 +37,8 @@ pub struct GateOptions {
     pub services: Vec<Location>,
     /// The responses that one session may have under way, which bounds the gain from sharing it.
     pub session_streams: NonZeroUsize,
-    /// Lets anyone GET, and use the other safe methods, for a service whose GET routes only describe it.
-    pub open_to_get: bool,
+    /// Whether anyone may GET this path, and use the other safe methods on it.
+    pub open_to_get: fn(&str) -> bool,
     /// What sessions lapse by.
     pub clock: Clock,
 }
@@ -50,7 +50,7 @@ impl GateOptions {
     /// Guards every route.
     pub fn new(services: Vec<Location>) -> Self {
         let session_streams = Self::SESSION_STREAMS;
-        Self { services, session_streams, open_to_get: false, clock: Clock::default() }
+        Self { services, session_streams, open_to_get: |_| false, clock: Clock::default() }
     }
 }
 
@@ -157,6 +157,11 @@ async fn present(
     let ticket = gate.check(&ticket)?;
     let admitted = gate.sessions().admit(id, &ticket, gate.options.clock.now());
     admitted.map_err(|unfit| match unfit {
+        Unfit::Early => {
+            let message =
+                "this gate's clock is behind the authentication server's; tell its operator";
+            Refusal::new(StatusCode::CONFLICT, "wrong_epoch", message)
+        }
         Unfit::Expired => {
             Refusal::new(StatusCode::FORBIDDEN, "expired", "this ticket's epochs are over")
         }
@@ -170,7 +175,7 @@ async fn present(
 
 async fn guard(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) -> Response {
     let id = take_session(request.headers_mut());
-    if gate.options.open_to_get && request.method().is_safe() {
+    if request.method().is_safe() && (gate.options.open_to_get)(request.uri().path()) {
         return next.run(request).await;
     }
     let clock = gate.options.clock.clone();
@@ -186,5 +191,8 @@ async fn guard(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) 
         return Refusal::busy("too_many_streams", message, Duration::from_secs(1)).into_response();
     };
     let lease = Lease { session, clock, cuts: gate.cuts.clone(), _stream: stream };
-    next.run(request).await.map(|body| Leased::wrap(body, lease))
+    let mut response = next.run(request).await;
+    // A shared cache in front of the gate would hand the response to anyone.
+    response.headers_mut().append(CACHE_CONTROL, HeaderValue::from_static("private"));
+    response.map(|body| Leased::wrap(body, lease))
 }

@@ -9,6 +9,9 @@ use tokio::sync::Semaphore;
 
 const SWEEP_MILLIS: u64 = 5_000;
 
+/// A gate that lagged further would see one subscriber's many epochs as so many sessions at once.
+const MOST_LAG_MILLIS: u64 = 10_000;
+
 /// A cookie's value.
 pub(super) type SessionId = [u8; 32];
 
@@ -26,6 +29,7 @@ impl Session {
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Unfit {
+    Early,
     Expired,
     InUse,
 }
@@ -54,6 +58,9 @@ impl Sessions {
         }
         if ticket.end() <= now {
             return Err(Unfit::Expired);
+        }
+        if ticket.start() > now + MOST_LAG_MILLIS {
+            return Err(Unfit::Early);
         }
         let live = || ticket.tokens().iter().filter(|(_, end)| *end > now);
         if live().any(|(token, _)| self.tokens.get(token).is_some_and(|(owner, _)| *owner != id)) {

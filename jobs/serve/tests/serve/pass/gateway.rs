@@ -39,6 +39,7 @@ async fn a_ticket_opens_one_session_for_its_epochs() {
         "wrong_service"
     );
     assert_eq!(present(&gateway, "hushmill_pass=short", good.clone()).await, "no_cookie");
+    assert_eq!(present(&gateway, &first, ticket(&world, &ann, 6, 1)).await, "wrong_epoch");
     assert_eq!((status(&first).await, status("").await), (401, 401));
 
     for _ in 0..2 {
@@ -51,6 +52,18 @@ async fn a_ticket_opens_one_session_for_its_epochs() {
     world.time.set(2.0);
     assert_eq!(status(&first).await, 401);
     assert_eq!(present(&gateway, &first, good).await, "expired");
+}
+
+#[tokio::test]
+async fn neither_a_sweep_nor_an_old_ticket_changes_a_live_session() {
+    let (world, (_, upstream)) = (World::new(), Upstream::start().await);
+    let (gateway, ann) = (world.gateway(&upstream.url).await, world.subscriber());
+    let (long, short) = (ticket(&world, &ann, 0, 10), ticket(&world, &ann, 0, 1));
+    assert_eq!(present(&gateway, &cookie("a"), long.clone()).await, "admitted");
+    assert_eq!(present(&gateway, &cookie("a"), short).await, "admitted");
+    world.time.set(8.0);
+    assert_eq!(present(&gateway, &cookie("b"), long).await, "ticket_in_use");
+    assert_eq!(fetch(&format!("{}/page", gateway.url), &cookie("a")).await.status(), 200);
 }
 
 #[tokio::test]
@@ -102,7 +115,20 @@ async fn the_upstream_gets_the_request_and_nothing_about_the_subscriber() {
     for dropped in ["hushmill_pass", "x-hop", "192.0.2.1"] {
         assert!(!echoed.contains(dropped), "{dropped} in {echoed}");
     }
-    assert!(exchange("GET /", "\r\n").await.contains("GET /inner/ "));
+    assert!(echoed.contains("cache-control: private\r\n"), "{echoed}");
+    for name in [
+        "Forwarded",
+        "X_Forwarded_For",
+        "X-Forwarded-User",
+        "X-Original-URL",
+        "CF-Connecting-IP",
+        "True-Client-IP",
+        "X-Real-IP",
+    ] {
+        let echoed = exchange("GET /", &format!("{name}: believe-me\r\n\r\n")).await;
+        assert!(echoed.contains("GET /inner/ ") && !echoed.contains("believe-me"), "{echoed}");
+    }
+    assert!(exchange("GET /away", "\r\n").await.contains("location: /inner//elsewhere\r\n"));
     assert!(exchange("GET /moved", "\r\n").await.contains("location: /there?a=1\r\n"));
     for path in ["/../stream", "/%2e%2E/stream", "/a/..%2f..%2fstream", "/..;/stream"] {
         assert!(exchange(&format!("GET {path}"), "\r\n").await.contains("bad_path"), "{path}");

@@ -132,6 +132,7 @@ impl Service for Upstream {
         Router::new()
             .route("/stream", get(stream))
             .route("/inner/moved", get(async || Redirect::to("/inner/there?a=1")))
+            .route("/inner/away", get(async || Redirect::to("/inner//elsewhere")))
             .route("/{*path}", any(echo))
     }
 
