@@ -13,6 +13,11 @@ pub enum PassError {
     Run(#[from] RunError),
     #[error("cannot use {file}: {cause}")]
     File { file: String, cause: FormatError },
+    #[error(
+        "{file} is damaged; remove it, and wait 17 epochs if the next session must not be linked \
+         to the last"
+    )]
+    State { file: String },
     #[error("{file} is an unfinished registration for another service key; choose another --out")]
     OtherRegistration { file: String },
     #[error("{file} is not a cookie file, and would be replaced; choose another --cookies")]

@@ -147,8 +147,14 @@ impl StateFile {
             return Ok((file, AgentState::default()));
         }
         let bytes = read_secret(&file.path, FILE_LIMIT)?;
-        let state = parse(file.path.display(), &bytes, AgentState::from_bytes)?;
-        Ok((file, state))
+        match parse(file.path.display(), &bytes, AgentState::from_bytes) {
+            Ok(state) => Ok((file, state)),
+            Err(newer @ PassError::File { cause: FormatError::NewerVersion { .. }, .. }) => {
+                Err(newer)
+            }
+            // There is no other copy to go back to.
+            Err(_) => Err(PassError::State { file: file.path.display().to_string() }),
+        }
     }
 
     /// Replaces it, whole or not at all.

@@ -57,7 +57,12 @@ pub(super) fn refusal(rejection: Rejection) -> Refusal {
         }
         _ => StatusCode::FORBIDDEN,
     };
-    Refusal::new(status, rejection.verdict(), rejection.to_string())
+    let advice = match rejection {
+        Rejection::Duplicate => "; stop the agent on any other device, and try again",
+        Rejection::WrongService => "; check the server's URL, or register with a new voucher",
+        _ => "",
+    };
+    Refusal::new(status, rejection.verdict(), format!("{rejection}{advice}"))
 }
 
 /// A request that is well formed, and addressed to this issuer and the present epoch.

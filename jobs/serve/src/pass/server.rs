@@ -147,7 +147,8 @@ impl AuthServer {
         }
         let issuer = issuer.expect("the check found its key");
         if !issuer.with_store(|store| store.redeem(&application, now))? {
-            let message = "this voucher has already been used";
+            let message = "this voucher has already been used; \
+                if that was a registration of yours that failed, give the same --out again";
             return Err(Refusal::new(StatusCode::CONFLICT, "voucher_spent", message));
         }
         self.registrations.inc();

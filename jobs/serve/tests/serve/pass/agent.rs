@@ -135,3 +135,15 @@ async fn a_client_shows_its_pass_only_to_a_server_that_asks() {
     let echoed = connect(&upstream.url).with_pass(Some(pass)).get("/page", 1024).await.unwrap();
     assert!(!String::from_utf8(echoed).unwrap().contains("cookie"));
 }
+
+#[tokio::test]
+async fn a_second_device_and_a_damaged_state_are_told_what_to_do() {
+    let world = World::new();
+    let server = world.server(|_| ()).await;
+    let complaint = async || Agent::start(world.agent(&server)).await.err().unwrap().to_string();
+    drop(Agent::start(world.agent(&server)).await.unwrap());
+    fs::write(world.path("my.pass.state"), "{").unwrap();
+    assert!(complaint().await.contains("remove it"));
+    fs::remove_file(world.path("my.pass.state")).unwrap();
+    assert!(complaint().await.contains("any other device"));
+}
