@@ -25,6 +25,10 @@ fn the_frozen_samples_still_make_a_whole_subscription() {
             (application.voucher(), application.applicant())
         });
     assert_eq!(names[0], names[1]);
+    // Stores keep this name, so another would let every voucher be spent again.
+    let name =
+        blake3::derive_key("hushmill pass spent voucher v1", &frozen("registration")[42..66]);
+    assert_eq!(names[0].0, name);
     assert_eq!(*applicant.finish(&frozen("signature")).unwrap().to_bytes(), frozen("credential"));
 
     for name in ["login", "reup"] {
@@ -84,14 +88,40 @@ fn a_public_file_cannot_be_edited() {
         [(file["z1"].clone(), None), (stranger["z1"].clone(), Some(FormatError::Damaged))]
     {
         file["z1"] = z1;
-        let mut id = blake3::Hasher::new_derive_key("hushmill pass service v1");
-        for number in ["start", "epoch_seconds", "epochs"] {
-            id.update(&file[number].as_u64().unwrap().to_le_bytes());
-        }
-        for key in ["x", "y", "z", "z1", "ticket_key"] {
-            id.update(&hex::decode(file[key].as_str().unwrap()).unwrap());
-        }
-        file["id"] = id.finalize().to_string().into();
-        assert_eq!(Service::from_bytes(file.to_string().as_bytes()).err(), expected);
+        assert_eq!(read_with_its_id_put_right(file.clone()), expected);
     }
+
+    // With z = 0 the pairing holds, and a commitment would no longer hide d.
+    (file["z"], file["z1"]) = (identity(96), identity(48));
+    assert_eq!(read_with_its_id_put_right(file), Some(FormatError::Damaged));
+}
+
+fn read_with_its_id_put_right(mut file: serde_json::Value) -> Option<FormatError> {
+    let mut id = blake3::Hasher::new_derive_key("hushmill pass service v1");
+    for number in ["start", "epoch_seconds", "epochs"] {
+        id.update(&file[number].as_u64().unwrap().to_le_bytes());
+    }
+    for key in ["x", "y", "z", "z1", "ticket_key"] {
+        id.update(&hex::decode(file[key].as_str().unwrap()).unwrap());
+    }
+    file["id"] = id.finalize().to_string().into();
+    Service::from_bytes(file.to_string().as_bytes()).err()
+}
+
+/// Compressed into this many bytes.
+fn identity(bytes: usize) -> serde_json::Value {
+    format!("c0{}", "00".repeat(bytes - 1)).into()
+}
+
+#[test]
+fn a_secret_file_s_parts_must_fit_together() {
+    let with = |name: &str, field: &str, value: serde_json::Value| {
+        let mut file: serde_json::Value = serde_json::from_slice(&frozen(name)).unwrap();
+        file[field] = value;
+        file.to_string().into_bytes()
+    };
+    let other_seed = with("service.key", "seed", "07".repeat(32).into());
+    assert_eq!(ServiceKey::from_bytes(&other_seed).err(), Some(FormatError::Damaged));
+    let zeros = with("credential", "signature", vec![identity(48); 4].into());
+    assert_eq!(Credential::from_bytes(&zeros).err(), Some(FormatError::Signature));
 }

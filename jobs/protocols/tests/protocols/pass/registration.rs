@@ -1,6 +1,8 @@
 //! Vouchers, blind signatures and tickets.
 
-use hushmill_protocols::pass::{FormatError, Kind, RegistrationError, Request, Ticket, Voucher};
+use hushmill_protocols::pass::{
+    FormatError, Kind, RegistrationError, Request, Session, Ticket, Voucher,
+};
 
 use super::*;
 
@@ -43,6 +45,8 @@ fn a_subscriber_refuses_a_signature_that_could_mark_them() {
         assert_eq!(finish(&mixed), Some(FormatError::Signature));
     }
     assert_eq!(finish(&register(&key, &mut rng).1), Some(FormatError::Signature));
+    assert_eq!(finish(&register(&world(4).0, &mut rng).1), Some(FormatError::OtherService));
+    assert_eq!(finish(&[&reply[..], b"x"].concat()), Some(FormatError::Damaged));
     let zeros = [&reply[..42], &hushmill_kernels::g1::IDENTITY.repeat(4)].concat();
     assert_eq!(finish(&zeros), Some(FormatError::Damaged));
 }
@@ -79,4 +83,11 @@ fn a_ticket_has_its_request_s_tokens_and_cannot_be_changed() {
         changed[place] ^= 1;
         assert!(check(&changed).is_err(), "byte {place}");
     }
+}
+
+#[test]
+fn a_cookie_is_of_one_session_at_one_host() {
+    let [first, second] = [(); 2].map(|()| Session::new(Vec::new(), &mut rand::rng()));
+    assert_ne!(first.cookie("a.example"), first.cookie("b.example"));
+    assert_ne!(first.cookie("a.example"), second.cookie("a.example"));
 }

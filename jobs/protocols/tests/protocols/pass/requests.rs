@@ -5,6 +5,7 @@ use group::Group;
 use hushmill_kernels::Cpu;
 use hushmill_kernels::g1::G1Kernels;
 use hushmill_protocols::pass::{Batch, Flaw, Kind, MAX_EPOCHS, Need, Rejection, Request, Service};
+use num_bigint::BigUint;
 use rand::RngExt;
 
 use super::second_client::Client;
@@ -143,6 +144,19 @@ fn errors_that_add_up_to_nothing_do_not_cancel() {
         verdict(service, &client.request((true, 5, 1), &mut rng, cheat)),
         Err(Rejection::InvalidSignature)
     );
+    // So can the second error cancel the third, or the first. Moving Z_B spoils the proof too, so
+    // these go to the batch's check of signatures directly.
+    let none = G1Projective::identity();
+    for moves in [[none, none, g, -g], [g, none, g * secret("y"), g * secret("x")]] {
+        let cheat = |all: &mut [G1Projective]| {
+            all.iter_mut().zip(moves).for_each(|(point, by)| *point += by);
+        };
+        let bytes = client.request((true, 5, 1), &mut rng, cheat);
+        let request = Request::from_bytes(&bytes).unwrap();
+        let mut worker = Cpu::detect().g1().unwrap().worker().unwrap();
+        let mut batch = Batch::load(service, &[&request], &mut *worker, &mut rng).unwrap();
+        assert!(!batch.signature_defects(&[&[0]]).unwrap()[0].is_zero());
+    }
 }
 
 #[test]
@@ -196,4 +210,49 @@ fn two_logins_share_nothing_with_each_other_or_with_the_registration() {
     let messages = [&logins[0][51..], &logins[1][51..], &application[42..], &reply[42..]];
     let pieces: Vec<&[u8]> = messages.iter().flat_map(|message| message.windows(8)).collect();
     assert_eq!(pieces.iter().collect::<std::collections::HashSet<_>>().len(), pieces.len());
+}
+
+#[test]
+fn a_request_shows_neither_too_few_epochs_nor_too_many() {
+    let (key, credential, mut rng) = world(9);
+    for shape in [(true, 5, 0), (true, 5, 17), (false, 5, 1), (false, 5, 17)] {
+        let bytes = Client::new(&credential).request(shape, &mut rng, |_| ());
+        assert_eq!(verdict(key.service(), &bytes), Err(Rejection::Malformed), "{shape:?}");
+    }
+}
+
+#[test]
+fn a_token_and_a_response_have_one_encoding() {
+    let (key, credential, mut rng) = world(10);
+    let good = credential.request(Kind::ReUp, 5, 2, &mut rng);
+    // blst reads a compressed point and ignores what follows, which would give a token many names.
+    let mut compressed = good.clone();
+    let token = G1Affine::from_uncompressed(good[51..147].try_into().unwrap()).unwrap();
+    compressed[51..99].copy_from_slice(&token.to_compressed());
+    assert_eq!(verdict(key.service(), &compressed), Err(Rejection::InvalidPoint));
+
+    let (signed, response) = good.split_at(good.len() - 32);
+    let order = BigUint::from_bytes_le(&(-blstrs::Scalar::from(1u64)).to_bytes_le()) + 1u8;
+    let unreduced = [signed, &(BigUint::from_bytes_le(response) + order).to_bytes_le()].concat();
+    assert_eq!(verdict(key.service(), &unreduced), Err(Rejection::Malformed));
+}
+
+#[test]
+fn parts_of_order_3_that_cancel_in_one_bucket_are_still_found() {
+    const POINTS: usize = 400;
+    let (g, third) =
+        (G1Projective::generator(), G1Affine::from_raw_unchecked(0.into(), 2.into(), false));
+    let [good, more, less] = [g, g + third, g + third + third].map(|it| it.to_uncompressed());
+    // The coins are public, so a cheat can try places until the first round deals both together.
+    let pairs = (0..POINTS).flat_map(|i| (0..i).map(move |j| (i, j)));
+    let mut tries = pairs.filter_map(|(i, j)| {
+        let (mut points, mut dealt) = (vec![good; POINTS], [0; POINTS]);
+        (points[i], points[j]) = (more, less);
+        let mut coins = blake3::Hasher::new_derive_key("hushmill g1 subgroup v1");
+        coins.update(points.as_flattened()).finalize_xof().fill(&mut dealt);
+        (dealt[i] == dealt[j]).then_some(points)
+    });
+    let points = tries.next().unwrap();
+    let is_valid = Cpu::detect().g1().unwrap().worker().unwrap().load(&points).unwrap();
+    assert_eq!(is_valid, points.iter().map(|point| *point == good).collect::<Vec<_>>());
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use hushmill_protocols::pass::{AgentState, ServerTime};
 use hushmill_serve::pass::{Agent, AgentError, AgentOptions};
 use hushmill_serve::remote;
 
@@ -146,4 +147,34 @@ async fn a_second_device_and_a_damaged_state_are_told_what_to_do() {
     assert!(complaint().await.contains("remove it"));
     fs::remove_file(world.path("my.pass.state")).unwrap();
     assert!(complaint().await.contains("any other device"));
+}
+
+/// An authentication server that gives everyone the same ticket.
+struct Replayer(Vec<u8>);
+
+impl Service for Replayer {
+    fn routes(self: Arc<Self>) -> Router {
+        let time = async || ServerTime { time: 1000 * START }.to_bytes();
+        let ticket = self.0.clone();
+        Router::new()
+            .route("/v1/pass/time", get(time))
+            .route("/v1/pass/ticket", any(move |_: Bytes| async move { ticket }))
+    }
+
+    fn register(&self, _: &mut Registry) {}
+
+    fn reload(&self) -> Result<(), ReloadError> {
+        Ok(())
+    }
+}
+
+#[tokio::test]
+async fn a_short_ticket_is_refused_and_its_tokens_still_count_as_shown() {
+    let world = World::new();
+    let short = super::gateway::ticket(&world, &world.subscriber(), 0, 1);
+    let server = Running::start(Options::default(), Arc::new(Replayer(short))).await;
+    let refused = Agent::start(world.agent(&server)).await.err();
+    assert!(matches!(refused, Some(AgentError::Format { what: "ticket", .. })), "{refused:?}");
+    let state = AgentState::from_bytes(&fs::read(world.path("my.pass.state")).unwrap()).unwrap();
+    assert_eq!(state.first_unshown, 2);
 }

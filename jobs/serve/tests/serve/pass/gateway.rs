@@ -5,7 +5,7 @@ use hushmill_protocols::pass;
 use super::*;
 use crate::common::read_to_close;
 
-fn ticket(world: &World, credential: &Credential, epoch: u64, epochs: usize) -> Vec<u8> {
+pub(super) fn ticket(world: &World, credential: &Credential, epoch: u64, epochs: usize) -> Vec<u8> {
     world.key.ticket(
         &pass::Request::from_bytes(&request(credential, Kind::Login, epoch, epochs)).unwrap(),
     )

@@ -116,3 +116,14 @@ async fn a_voucher_serves_one_subscriber_even_if_the_reply_is_lost() {
     world.time.set(EPOCHS as f64);
     assert!(apply(&remote, "eve").await.unwrap_err().to_string().contains("outside the period"));
 }
+
+#[tokio::test]
+async fn a_clock_that_is_set_back_finds_its_tokens_still_spent() {
+    let world = World::new();
+    let (server, [ann, bob]) = (world.server(|_| ()).await, [(); 2].map(|()| world.subscriber()));
+    ask(&server, request(&ann, Kind::Login, 0, 1)).await.unwrap();
+    world.time.set(20.0);
+    ask(&server, request(&bob, Kind::Login, 20, 1)).await.unwrap();
+    world.time.set(0.0);
+    assert_eq!(refusal(ask(&server, request(&ann, Kind::Login, 0, 1)).await).1, "duplicate");
+}
