@@ -7,7 +7,7 @@ use axum::Router;
 use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::header::{CONNECTION, LOCATION};
-use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use axum::response::Response;
 use axum::routing::any;
 use prometheus_client::registry::Registry;
@@ -87,9 +87,10 @@ fn remove_hop_by_hop(headers: &mut HeaderMap) {
 }
 
 fn is_not_from_clients(name: &HeaderName) -> bool {
-    // CGI and its heirs read an underscore as a hyphen.
-    let name = name.as_str().replace('_', "-");
-    NOT_FROM_CLIENTS.contains(&name.as_str())
+    let name = name.as_str();
+    // CGI and its heirs read an underscore as a hyphen, so such a name can stand for any other.
+    name.contains('_')
+        || NOT_FROM_CLIENTS.contains(&name)
         || NOT_FROM_CLIENTS_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || NOT_FROM_CLIENTS_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
 }
@@ -98,11 +99,18 @@ fn is_not_from_clients(name: &HeaderName) -> bool {
 fn climbs(path: &str) -> bool {
     let path =
         path.to_ascii_lowercase().replace("%2e", ".").replace("%2f", "/").replace("%5c", "/");
+    // Some end a segment at a semicolon, and some at a zero byte.
+    let path = path.replace("%3b", ";").replace("%00", ";");
     path.split(['/', '\\']).any(|segment| segment.split(';').next() == Some(".."))
 }
 
 async fn forward(State(proxy): State<Arc<Proxy>>, request: Request) -> Result<Response, Refusal> {
     let (mut head, body) = request.into_parts();
+    // It would go upstream without its path, and so not stay below the upstream's.
+    if head.method == Method::CONNECT {
+        let message = "the gateway opens no tunnels; use it as a server, and not as a proxy";
+        return Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", message));
+    }
     let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
     let url = Url::parse(&format!("{}{target}", proxy.upstream.url())).ok();
     let url = url.filter(|url| !climbs(head.uri.path()) && proxy.below(url.as_str()).is_some());

@@ -119,6 +119,7 @@ async fn the_upstream_gets_the_request_and_nothing_about_the_subscriber() {
     for name in [
         "Forwarded",
         "X_Forwarded_For",
+        "Transfer_Encoding",
         "X-Forwarded-User",
         "X-Original-URL",
         "CF-Connecting-IP",
@@ -130,9 +131,17 @@ async fn the_upstream_gets_the_request_and_nothing_about_the_subscriber() {
     }
     assert!(exchange("GET /away", "\r\n").await.contains("location: /inner//elsewhere\r\n"));
     assert!(exchange("GET /moved", "\r\n").await.contains("location: /there?a=1\r\n"));
-    for path in ["/../stream", "/%2e%2E/stream", "/a/..%2f..%2fstream", "/..;/stream"] {
+    for path in [
+        "/../stream",
+        "/%2e%2E/stream",
+        "/a/..%2f..%2fstream",
+        "/..;/stream",
+        "/..%3B/stream",
+        "/..%00/",
+    ] {
         assert!(exchange(&format!("GET {path}"), "\r\n").await.contains("bad_path"), "{path}");
     }
+    assert!(exchange("CONNECT /a", "\r\n").await.contains("no tunnels"));
     upstream.stop().await;
     assert!(exchange("GET /", "\r\n").await.contains("502 Bad Gateway"));
 }
