@@ -39,7 +39,11 @@ impl Embedded {
                     "another server has it; to run several, give them one --store redis://HOST";
                 return Err(blame(file, reason));
             }
-            opened => opened.map_err(|error| blame(file, error))?,
+            opened => opened.map_err(|error| {
+                let advice = "if it is damaged, restore it from a backup, \
+                    since with a new one every voucher can be spent again";
+                blame(file, format!("{error}; {advice}"))
+            })?,
         };
         let store = Self { file: file.to_owned(), database };
         let version = store.change(|transaction| {
@@ -122,6 +126,15 @@ mod tests {
         assert_eq!(store.spend(&login(200), 101).unwrap(), [Ok(())]);
         let tokens = store.database.begin_read().unwrap().open_table(TOKENS).unwrap();
         assert_eq!(tokens.len().unwrap(), 1);
+    }
+
+    #[test]
+    fn a_damaged_store_is_refused_and_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, junk) = (folder.path().join("store"), b"junk".repeat(9999));
+        fs::write(&file, &junk).unwrap();
+        assert!(Embedded::open(&file).err().unwrap().to_string().contains("from a backup"));
+        assert!(fs::read(&file).unwrap() == junk);
     }
 
     #[test]
