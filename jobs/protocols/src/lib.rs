@@ -12,4 +12,5 @@ pub mod pir;
 pub mod poplar;
 pub mod star;
 
+mod document;
 mod parallel;

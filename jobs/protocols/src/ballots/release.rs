@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::envelope::VERSION;
 use super::{Campaign, FormatError, MAX_LABEL_BYTES, is_window_name};
+use crate::document::{self, Mismatch};
 
 const FORMAT: &str = "hushmill ballots release";
 
@@ -97,18 +98,11 @@ impl Release {
 
     /// Reads a manifest of this campaign.
     pub fn from_bytes(campaign: &Campaign, manifest: &[u8]) -> Result<Self, FormatError> {
-        #[derive(Deserialize)]
-        struct Head {
-            format: String,
-            version: u64,
-        }
-        let head: Head = serde_json::from_slice(manifest).map_err(|_| FormatError::Damaged)?;
-        if head.format != FORMAT {
-            return Err(FormatError::OtherKind { expected: "a release's manifest" });
-        }
-        if head.version > VERSION.into() {
-            return Err(FormatError::NewerVersion { found: head.version });
-        }
+        document::check(manifest, FORMAT, VERSION.into()).map_err(|mismatch| match mismatch {
+            Mismatch::OtherFormat(_) => FormatError::OtherKind { expected: "a release's manifest" },
+            Mismatch::Newer(found) => FormatError::NewerVersion { found },
+            Mismatch::Unreadable(_) | Mismatch::VersionZero => FormatError::Damaged,
+        })?;
         let release: Self = serde_json::from_slice(manifest).map_err(|_| FormatError::Damaged)?;
         if release.campaign != campaign.id() {
             return Err(FormatError::OtherCampaign);
@@ -125,7 +119,7 @@ impl Release {
                 && (1..=MAX_LABEL_BYTES).contains(&entry.bucket.len())
                 && entry.bucket_values.len() == self.bucket_columns.len()
         };
-        self.version > 0 && self.history.iter().all(is_digest) && self.aggregates.iter().all(fits)
+        self.history.iter().all(is_digest) && self.aggregates.iter().all(fits)
     }
 }
 

@@ -10,11 +10,9 @@ use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
 use super::ServiceId;
+use crate::document::{self, Document, Mismatch};
 
 const VERSION: u16 = 1;
-
-/// No file is longer, so a buffer of this size never moves and leaves a secret behind.
-const FILE_BYTES: usize = 4096;
 
 /// Why a file or message cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -54,34 +52,18 @@ impl Format {
     pub(super) const HEADER_BYTES: usize = 8 + 2 + 32;
 
     pub(super) fn write_file(&self, fields: &impl Serialize) -> Zeroizing<Vec<u8>> {
-        #[derive(Serialize)]
-        struct Envelope<'a, T> {
-            format: &'static str,
-            version: u16,
-            #[serde(flatten)]
-            fields: &'a T,
-        }
-        let mut json = Zeroizing::new(Vec::with_capacity(FILE_BYTES));
-        let envelope = Envelope { format: self.tag, version: VERSION, fields };
-        serde_json::to_writer_pretty(&mut *json, &envelope).expect("the fields are plain data");
-        json.push(b'\n');
-        json
+        Zeroizing::new(Document { format: self.tag, version: VERSION.into(), fields }.to_pretty())
     }
 
     pub(super) fn read_file<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, FormatError> {
-        #[derive(Deserialize)]
-        struct Envelope {
-            format: String,
-            version: u64,
+        match document::check(json, self.tag, VERSION.into()) {
+            // serde's own message could quote a secret.
+            Ok(()) => serde_json::from_slice(json).map_err(|_| FormatError::Damaged),
+            Err(Mismatch::Newer(found)) => Err(FormatError::NewerVersion { found }),
+            Err(Mismatch::VersionZero) => Err(FormatError::Damaged),
+            Err(Mismatch::Unreadable(error)) if error.is_eof() => Err(FormatError::Damaged),
+            Err(_) => Err(FormatError::OtherKind { expected: self.name }),
         }
-        let other_kind = FormatError::OtherKind { expected: self.name };
-        match serde_json::from_slice::<Envelope>(json) {
-            Ok(envelope) if envelope.format == self.tag => check_version(envelope.version)?,
-            Err(error) if error.is_eof() => return Err(FormatError::Damaged),
-            _ => return Err(other_kind),
-        }
-        // serde's own message could quote a secret.
-        serde_json::from_slice(json).map_err(|_| FormatError::Damaged)
     }
 
     pub(super) fn begin_message(&self, service: ServiceId) -> Vec<u8> {

@@ -1,7 +1,9 @@
 //! The JSON envelope of every PIR file and message: its `format`, its `version`, and its fields.
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+
+use crate::document::{self, Document, Mismatch};
 
 const VERSION: u64 = 1;
 
@@ -29,34 +31,21 @@ pub(super) fn require(holds: bool, rule: &'static str) -> Result<(), FormatError
 
 /// One line of JSON, with its line feed.
 pub(super) fn encode(format: &'static str, fields: &impl Serialize) -> Vec<u8> {
-    #[derive(Serialize)]
-    struct Envelope<'a, T> {
-        format: &'static str,
-        version: u64,
-        #[serde(flatten)]
-        fields: &'a T,
-    }
     // A key file fits, so growing leaves no copy of a secret behind.
     let mut line = Vec::with_capacity(256);
-    serde_json::to_writer(&mut line, &Envelope { format, version: VERSION, fields })
+    serde_json::to_writer(&mut line, &Document { format, version: VERSION, fields })
         .expect("the fields are plain data");
     line.push(b'\n');
     line
 }
 
-/// Checks the format and version alone, since a newer version may change any other field.
 pub(super) fn check_envelope(format: &'static str, json: &[u8]) -> Result<(), FormatError> {
-    #[derive(Deserialize)]
-    struct Envelope {
-        format: String,
-        version: u64,
-    }
-    let envelope: Envelope = parse(format, json)?;
-    let reason = match envelope.version {
-        _ if envelope.format != format => format!("its format is {:.60?}", envelope.format),
-        0 => "there is no version 0".to_owned(),
-        VERSION => return Ok(()),
-        found => return Err(FormatError::NewerVersion { found }),
+    let reason = match document::check(json, format, VERSION) {
+        Ok(()) => return Ok(()),
+        Err(Mismatch::Newer(found)) => return Err(FormatError::NewerVersion { found }),
+        Err(Mismatch::Unreadable(error)) => reason_of(&error),
+        Err(Mismatch::OtherFormat(found)) => format!("its format is {found:.60?}"),
+        Err(Mismatch::VersionZero) => "there is no version 0".to_owned(),
     };
     Err(FormatError::Malformed { format, reason })
 }
@@ -73,9 +62,11 @@ pub(super) fn parse<T: DeserializeOwned>(
     format: &'static str,
     json: &[u8],
 ) -> Result<T, FormatError> {
-    serde_json::from_slice(json).map_err(|error| {
-        // The error may quote the input, which may come from a server.
-        let reason = error.to_string().chars().filter(|c| !c.is_control()).take(200).collect();
-        FormatError::Malformed { format, reason }
-    })
+    serde_json::from_slice(json)
+        .map_err(|error| FormatError::Malformed { format, reason: reason_of(&error) })
+}
+
+/// The error may quote the input, which may come from a server.
+fn reason_of(error: &serde_json::Error) -> String {
+    error.to_string().chars().filter(|c| !c.is_control()).take(200).collect()
 }

@@ -14,6 +14,8 @@ const MAX_BITS: usize = 4096;
 /// The longest context.
 const MAX_CONTEXT_BYTES: usize = Context::MAX_BYTES;
 
+use crate::document::{self, Document, Mismatch};
+
 const VERSION: u64 = 1;
 const TASK_FORMAT: &str = "hushmill poplar task";
 const KEY_FORMAT: &str = "hushmill poplar key";
@@ -232,36 +234,19 @@ pub(super) fn short(hash: blake3::Hash) -> [u8; 16] {
 }
 
 fn encode(format: &'static str, fields: &impl Serialize) -> Vec<u8> {
-    #[derive(Serialize)]
-    struct Envelope<'a, T> {
-        format: &'static str,
-        version: u64,
-        #[serde(flatten)]
-        fields: &'a T,
-    }
-    // With room for everything the vector never moves, so it leaves no copy behind.
-    let mut json = Vec::with_capacity(1024);
-    serde_json::to_writer_pretty(&mut json, &Envelope { format, version: VERSION, fields })
-        .expect("the fields are plain data");
-    json.push(b'\n');
-    json
+    Document { format, version: VERSION, fields }.to_pretty()
 }
 
 fn decode<T: DeserializeOwned>(format: &'static str, json: &[u8]) -> Result<T, TaskError> {
-    #[derive(Deserialize)]
-    struct Envelope {
-        format: String,
-        version: u64,
-    }
     if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..] = json {
         return Err(TaskError::Utf16);
     }
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     // The parser's own message could quote the secret.
     let unreadable = TaskError::Unreadable { format };
-    match serde_json::from_slice::<Envelope>(json).ok().filter(|it| it.format == format) {
-        Some(Envelope { version: VERSION, .. }) => serde_json::from_slice(json).or(Err(unreadable)),
-        Some(Envelope { version: found @ 2.., .. }) => Err(TaskError::NewerVersion { found }),
+    match document::check(json, format, VERSION) {
+        Ok(()) => serde_json::from_slice(json).or(Err(unreadable)),
+        Err(Mismatch::Newer(found)) => Err(TaskError::NewerVersion { found }),
         _ => Err(unreadable),
     }
 }
