@@ -2,15 +2,14 @@
 
 use arrow_schema::DataType;
 use hushmill_engine::Engine;
-use hushmill_protocols::auctions::{Simulated, Simulator};
+use hushmill_protocols::auctions::Simulator;
 use hushmill_tables::Location;
 use rand::rngs::ChaCha20Rng;
 use rand::{RngExt, SeedableRng};
-use rayon::prelude::*;
 
 use super::output::{AUDITS, Cell, Layout, Output};
 use super::{AuctionsError, Result};
-use crate::run::RunError;
+use crate::run::{make_in_rounds, refuse_existing, seed_or_new};
 
 const PARTIES: &str = "parties.pub";
 
@@ -56,7 +55,7 @@ impl SimulateOptions {
 /// Writes `parties.pub`, `audits.parquet` and `truth.parquet`. Returns the number of cheats.
 pub fn simulate(engine: &Engine, options: &SimulateOptions) -> Result<u64> {
     let &SimulateOptions { count, bidders, price, invalid, seed, ref out } = options;
-    let seed = seed.unwrap_or_else(rand::random);
+    let seed = seed_or_new(seed);
     // An auction has its own stream, so that it does not depend on the number of threads.
     let stream = |number| {
         let mut rng = ChaCha20Rng::seed_from_u64(seed);
@@ -65,12 +64,7 @@ pub fn simulate(engine: &Engine, options: &SimulateOptions) -> Result<u64> {
     };
     let simulator = Simulator::new(bidders, price, &mut stream(u64::MAX));
     let simulator = simulator.ok_or(AuctionsError::CannotSimulate)?;
-    // These are the names of a real day's files too.
-    for entry in [PARTIES, AUDITS.file, TRUTH.file] {
-        if out.join(entry).exists()? {
-            return Err(RunError::Occupied { out: out.to_string(), entry: entry.into() }.into());
-        }
-    }
+    refuse_existing(out, &[PARTIES, AUDITS.file, TRUTH.file])?;
     let make = |row: u64| {
         let rng = &mut stream(row);
         match rng.random::<f64>() < invalid {
@@ -82,11 +76,7 @@ pub fn simulate(engine: &Engine, options: &SimulateOptions) -> Result<u64> {
     let (mut audits, mut truth) = (Output::create(out, &AUDITS)?, Output::create(out, &TRUTH)?);
     let (mut cheats, progress) = (0, engine.progress("simulating", "auctions", Some(count)));
     let round = engine.threads() * BIDS_PER_THREAD.div_ceil(bidders);
-    for start in (0..count).step_by(round) {
-        engine.check_cancelled()?;
-        let rows = start..count.min(start.saturating_add(round as u64));
-        let made: Vec<Simulated> =
-            engine.install(|| rows.clone().into_par_iter().map(make).collect());
+    make_in_rounds(engine, count, round, make, |rows, made| -> Result<()> {
         for (row, auction) in rows.zip(&made) {
             audits.push_sale(&auction.list, &auction.outcome, Some(&auction.proofs))?;
             let (cheat, fault) = auction.cheat.unzip();
@@ -97,7 +87,8 @@ pub fn simulate(engine: &Engine, options: &SimulateOptions) -> Result<u64> {
             cheats += u64::from(cheat.is_some());
         }
         progress.advance(made.len() as u64);
-    }
+        Ok(())
+    })?;
     audits.finish()?;
     truth.finish()?;
     out.join(PARTIES).write(simulator.parties().as_bytes())?;

@@ -21,7 +21,7 @@ use super::buckets::MAX_BUCKETS;
 use super::counts::{BucketCounts, CountsWriter};
 use super::keygen::{read_campaign, read_key};
 use super::table::BallotWriter;
-use crate::run::RunError;
+use crate::run::{RunError, invalid_before, seed_or_new};
 
 /// The file size does not depend on the threads, so that a seed always gives the same files.
 const FILE_BYTES: usize = 128 << 20;
@@ -75,11 +75,6 @@ impl Simulate {
             Ok(())
         }
     }
-
-    /// How many of the first `ballots` are invalid.
-    fn invalid_before(&self, ballots: u64) -> u64 {
-        (ballots as f64 * self.invalid).round() as u64
-    }
 }
 
 /// What `ballots simulate` made.
@@ -113,8 +108,7 @@ pub fn simulate(engine: &Engine, job: &Simulate) -> Result<SimulateSummary, Ball
     let keys = job.keys.iter().map(|key| read_key(&campaign, key)).collect::<Result<_, _>>()?;
     let per_file =
         (FILE_BYTES / campaign.ballot_bytes(&job.window)).clamp(16, MOST_FILE_ROWS) as u64;
-    // Any JSON reader can hold a 32-bit seed exactly.
-    let seed = job.seed.unwrap_or_else(|| rand::random::<u32>().into());
+    let seed = seed_or_new(job.seed);
     let generator = Generator { engine, job, campaign, keys, seed, truth: Mutex::default() };
 
     let progress = engine.progress("simulate", "ballots", Some(job.count));
@@ -125,7 +119,11 @@ pub fn simulate(engine: &Engine, job: &Simulate) -> Result<SimulateSummary, Ball
     let files = job.count.div_ceil(per_file).max(1);
     engine.install(|| (0..files).into_par_iter().try_for_each(write_file))?;
     generator.write_truth()?;
-    Ok(SimulateSummary { ballots: job.count, invalid: job.invalid_before(job.count), seed })
+    Ok(SimulateSummary {
+        ballots: job.count,
+        invalid: invalid_before(job.count, job.invalid),
+        seed,
+    })
 }
 
 fn bucket_name(bucket: u32) -> String {
@@ -148,8 +146,8 @@ impl Generator<'_> {
             BallotsError::BadOption { option: "key", problem }
         })?;
         let mut cheats = vec![false; (rows.end - rows.start) as usize];
-        cheats[..(job.invalid_before(rows.end) - job.invalid_before(rows.start)) as usize]
-            .fill(true);
+        let [before, after] = [rows.start, rows.end].map(|rows| invalid_before(rows, job.invalid));
+        cheats[..(after - before) as usize].fill(true);
         cheats.shuffle(rng);
 
         let mut table =

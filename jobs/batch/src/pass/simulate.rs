@@ -10,15 +10,14 @@ use hushmill_tables::{Location, TableWriter};
 use rand::rngs::ChaCha20Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::PassError;
-use crate::run::RunError;
+use crate::run::{invalid_before, make_in_rounds, refuse_existing, seed_or_new};
 
 /// The rows that one thread makes at a time. With re-ups they are one session.
 const BLOCK_ROWS: u64 = 128;
-const BLOCKS_PER_BATCH: u64 = 64;
+const BLOCKS_PER_BATCH: usize = 64;
 
 /// A month of 15-second epochs, from the start of 2026.
 const PERIOD: (u64, u32, u64) = (1_767_225_600, 15, 178_560);
@@ -44,10 +43,6 @@ impl SimulateOptions {
     /// Valid logins.
     pub fn new(count: u64, out: Location) -> Self {
         Self { count, kind: Kind::Login, invalid: 0.0, seed: None, out }
-    }
-
-    fn invalid_before(&self, rows: u64) -> u64 {
-        (rows as f64 * self.invalid.clamp(0.0, 1.0)).round() as u64
     }
 }
 
@@ -80,13 +75,8 @@ struct Generator<'a> {
 /// Writes the requests of subscribers whose secrets follow from the seed.
 pub fn simulate(engine: &Engine, options: &SimulateOptions) -> Result<SimulateSummary, PassError> {
     let SimulateOptions { count, out, .. } = options;
-    for entry in ["service.pub", "requests.parquet", "truth.parquet"] {
-        if out.join(entry).exists()? {
-            return Err(RunError::Occupied { out: out.to_string(), entry: entry.into() }.into());
-        }
-    }
-    // Any JSON reader can hold a 32-bit seed exactly.
-    let seed = options.seed.unwrap_or_else(|| rand::random::<u32>().into());
+    refuse_existing(out, &["service.pub", "requests.parquet", "truth.parquet"])?;
+    let seed = seed_or_new(options.seed);
     let period = Period::new(PERIOD.0, PERIOD.1, PERIOD.2).expect("the period is in range");
     let [key, other_key] =
         ["key", "other"].map(|it| ServiceKey::generate(period, &mut rng(seed, it)));
@@ -96,23 +86,20 @@ pub fn simulate(engine: &Engine, options: &SimulateOptions) -> Result<SimulateSu
     let mut requests =
         TableWriter::create(&out.join("requests.parquet"), request_table(&[]).schema())?;
     let mut truth = TableWriter::create(&out.join("truth.parquet"), truth_table(0, &[]).schema())?;
-    let blocks = count.div_ceil(BLOCK_ROWS);
-    for first in (0..blocks).step_by(BLOCKS_PER_BATCH as usize) {
-        engine.check_cancelled()?;
-        let block = |block: u64| {
-            let rows = generator.block(block * BLOCK_ROWS..(*count).min((block + 1) * BLOCK_ROWS));
-            progress.advance(rows.len() as u64);
-            rows
-        };
-        let blocks = (first..blocks.min(first + BLOCKS_PER_BATCH)).into_par_iter();
-        let rows: Vec<Row> = engine.install(|| blocks.flat_map_iter(block).collect());
+    let make = |block: u64| {
+        let rows = generator.block(block * BLOCK_ROWS..(*count).min((block + 1) * BLOCK_ROWS));
+        progress.advance(rows.len() as u64);
+        rows
+    };
+    make_in_rounds(engine, count.div_ceil(BLOCK_ROWS), BLOCKS_PER_BATCH, make, |blocks, made| {
+        let rows: Vec<Row> = made.into_iter().flatten().collect();
         requests.write(&request_table(&rows))?;
-        truth.write(&truth_table(first * BLOCK_ROWS, &rows))?;
-    }
+        truth.write(&truth_table(blocks.start * BLOCK_ROWS, &rows)).map_err(PassError::from)
+    })?;
     truth.finish()?;
     requests.finish()?;
     out.join("service.pub").write(&generator.key.service().to_bytes())?;
-    Ok(SimulateSummary { requests: *count, invalid: options.invalid_before(*count), seed })
+    Ok(SimulateSummary { requests: *count, invalid: invalid_before(*count, options.invalid), seed })
 }
 
 fn rng(seed: u64, stream: impl std::fmt::Display) -> ChaCha20Rng {
@@ -122,8 +109,8 @@ fn rng(seed: u64, stream: impl std::fmt::Display) -> ChaCha20Rng {
 impl Generator<'_> {
     fn block(&self, range: Range<u64>) -> Vec<Row> {
         let (rng, count) = (&mut rng(self.seed, range.start), (range.end - range.start) as usize);
-        let invalid =
-            self.options.invalid_before(range.end) - self.options.invalid_before(range.start);
+        let share = self.options.invalid;
+        let invalid = invalid_before(range.end, share) - invalid_before(range.start, share);
         let invalid = rand::seq::index::sample(rng, count, invalid as usize).into_vec();
 
         let mut subscriber = self.key.simulate_subscriber(rng);

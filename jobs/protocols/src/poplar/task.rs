@@ -8,13 +8,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, Zeroizing};
 
+use crate::document::{self, Document, Mismatch};
+
 /// The longest string. A share then has 197 kB.
 const MAX_BITS: usize = 4096;
 
 /// The longest context.
 const MAX_CONTEXT_BYTES: usize = Context::MAX_BYTES;
-
-use crate::document::{self, Document, Mismatch};
 
 const VERSION: u64 = 1;
 const TASK_FORMAT: &str = "hushmill poplar task";
