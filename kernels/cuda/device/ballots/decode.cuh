@@ -7,20 +7,9 @@
 
 namespace ballots {
 
-// A thread for each slot of each row.
 template <typename Encoded>
-__device__ __forceinline__ void decode_slot(const Batch& batch, const ed25519::Addend* bases) {
-    const auto [row, slot] = Cell(thread_index(), batch.slots());
-    if (row >= batch.rows) {
-        return;
-    }
-    if (slot < SLOT_PROOF) {
-        *batch.addend(row, slot) = bases[slot];
-        return;
-    }
-
-    const Encoded point =
-        *reinterpret_cast<const Encoded*>(batch.encoded_point(row, slot - SLOT_PROOF));
+__device__ __forceinline__ void decode_into(const Batch& batch, uint32_t row, uint32_t slot,
+                                            const Encoded& point) {
     ed25519::Addend addend;
     if (!ed25519::decode(point, addend)) {
         atomicOr(&batch.headers[row].has_bad_point, 1);
@@ -28,16 +17,33 @@ __device__ __forceinline__ void decode_slot(const Batch& batch, const ed25519::A
     *batch.addend(row, slot) = addend;
 }
 
+// A thread for each of the first `slots` slots of each row.
+template <typename Encoded>
+__device__ __forceinline__ void decode_slot(const Batch& batch, uint32_t slots,
+                                            const ed25519::Addend* bases) {
+    const auto [row, slot] = Cell(thread_index(), slots);
+    if (row >= batch.rows) {
+        return;
+    }
+    if (slot < SLOT_PROOF) {
+        *batch.addend(row, slot) = bases[slot];
+        return;
+    }
+    const Encoded point =
+        *reinterpret_cast<const Encoded*>(batch.encoded_point(row, slot - SLOT_PROOF));
+    decode_into(batch, row, slot, point);
+}
+
 } // namespace ballots
 
 extern "C" __global__ void __launch_bounds__(PLAIN_THREADS)
-    decode_uncompressed(const ballots::Batch batch, const ed25519::Addend* bases) {
-    ballots::decode_slot<ed25519::Uncompressed>(batch, bases);
+    decode_uncompressed(const ballots::Batch batch, uint32_t slots, const ed25519::Addend* bases) {
+    ballots::decode_slot<ed25519::Uncompressed>(batch, slots, bases);
 }
 
 extern "C" __global__ void __launch_bounds__(PLAIN_THREADS)
-    decode_compressed(const ballots::Batch batch, const ed25519::Addend* bases) {
-    ballots::decode_slot<ed25519::Compressed>(batch, bases);
+    decode_compressed(const ballots::Batch batch, uint32_t slots, const ed25519::Addend* bases) {
+    ballots::decode_slot<ed25519::Compressed>(batch, slots, bases);
 }
 
 // A thread for each point of a key, which the host has checked.

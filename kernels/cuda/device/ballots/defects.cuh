@@ -61,19 +61,32 @@ extern "C" __global__ void __launch_bounds__(FOLD_WARPS* WARP_THREADS)
     using namespace ballots;
     using namespace ed25519;
     __shared__ Scalar shares[FOLD_WARPS * WARP_THREADS];
+    __shared__ uint32_t fetched_rows[FOLD_WARPS * WARP_THREADS];
 
     const auto [set, tile] = Cell(blockIdx.x, div_ceil(batch.elements, WARP_THREADS));
     const auto [warp, lane] = Cell(threadIdx.x, WARP_THREADS);
     const uint32_t warps = blockDim.x / WARP_THREADS;
     const uint32_t i = tile * WARP_THREADS + lane;
     const uint32_t* const rows = sets.list(set);
-    const uint32_t size = i < batch.elements ? sets.size(set) : 0;
+    const uint32_t size = sets.size(set);
 
+    // The block fetches the rows' weights together, into the room that its sums take later.
     Scalar sum = zero_scalar();
 #pragma unroll 1
-    for (uint32_t k = warp; k < size; k += warps) {
-        const Scalar weight = scalars[rows[k]].of[TERM_P];
-        sum += challenge(batch, rows[k], i) * weight;
+    for (uint32_t done = 0; done < size; done += blockDim.x) {
+        const uint32_t count = min(blockDim.x, size - done);
+        if (threadIdx.x < count) {
+            const uint32_t row = rows[done + threadIdx.x];
+            fetched_rows[threadIdx.x] = row;
+            shares[threadIdx.x] = scalars[row].of[TERM_P];
+        }
+        __syncthreads();
+#pragma unroll 1
+        for (uint32_t k = warp; k < count && i < batch.elements; k += warps) {
+            const Scalar weight = shares[k];
+            sum += challenge(batch, fetched_rows[k], i) * weight;
+        }
+        __syncthreads();
     }
     shares[threadIdx.x] = sum;
     __syncthreads();

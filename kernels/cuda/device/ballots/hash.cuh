@@ -2,9 +2,27 @@
 #pragma once
 
 #include "ballots/batch.cuh"
+#include "ballots/decode.cuh"
 #include "ballots/tuning.cuh"
 
+namespace ballots {
+
+__device__ __forceinline__ ed25519::Uncompressed as_point(const blake3::Block& block) {
+    ed25519::Uncompressed point;
+#pragma unroll
+    for (int i = 0; i < ed25519::LIMBS; i++) {
+        point.x.limb[i] = block.half[0].word[i];
+        point.y.limb[i] = block.half[1].word[i];
+    }
+    return point;
+}
+
+} // namespace ballots
+
 // A thread for each of the `chunks` chunks of each ciphertext, whose length is a multiple of 32.
+//
+// An uncompressed point is exactly a block, so it is decoded here too: the ciphertext is read once,
+// and the check's multiplies overlap the hash's additions.
 extern "C" __global__ void __launch_bounds__(PLAIN_THREADS)
     hash_chunks(const ballots::Batch batch, uint32_t chunks, blake3::Words* chains) {
     using namespace blake3;
@@ -29,6 +47,11 @@ extern "C" __global__ void __launch_bounds__(PLAIN_THREADS)
         const uint32_t flags = KEYED_HASH | (done == 0 ? CHUNK_START : 0) |
                                (done + block_length == length ? last_flags : 0);
         chain = compress(chain, block, chunk, block_length, flags).half[0];
+
+        if (batch.point_bytes == BLOCK_BYTES) {
+            const uint32_t index = batch.proof_points + (offset + done) / BLOCK_BYTES;
+            ballots::decode_into(batch, row, ballots::SLOT_PROOF + index, ballots::as_point(block));
+        }
     }
     chains[thread_index()] = chain;
 }
@@ -60,14 +83,14 @@ extern "C" __global__ void __launch_bounds__(TREE_THREADS)
 
 // A thread for each of the `blocks` output blocks of each row. The label is padded with zeros.
 extern "C" __global__ void __launch_bounds__(PLAIN_THREADS)
-    expand_challenges(const ballots::Batch batch, uint32_t blocks, const blake3::Block* label,
+    expand_challenges(const ballots::Batch batch, uint32_t blocks, const blake3::Block label,
                       uint32_t label_bytes) {
     using namespace blake3;
     const auto [row, block] = Cell(thread_index(), blocks);
     if (row >= batch.rows) {
         return;
     }
-    const Block output = compress(batch.headers[row].digest, *label, block, label_bytes,
+    const Block output = compress(batch.headers[row].digest, label, block, label_bytes,
                                   KEYED_HASH | CHUNK_START | CHUNK_END | ROOT);
 
     const uint32_t per_block = 16 / batch.challenge_words;

@@ -27,62 +27,77 @@ __device__ __forceinline__ ed25519::Scalar times_factors(ed25519::Scalar product
 
 } // namespace ballots
 
-// A block for each tile of each vote of each claim. A selector is its weight and then its
-// 2 * index_bits factors, as plain integers, and so is the block's part of S.
+// A block for each tile of some votes of one claim, with a team of SELECTOR_THREADS for each vote.
+// The number of teams divides `votes`. A selector is its weight and then its 2 * index_bits
+// factors, as plain integers, and so is a team's part of S.
 //
 // An element's low index bits are its thread, and its high bits its step. The product of the high
 // factors is shared by a step, and that of the low factors is applied once to a thread's sum, which
 // leaves one product for each element.
-extern "C" __global__ void __launch_bounds__(ballots::SELECTOR_THREADS)
+extern "C" __global__ void __launch_bounds__(SELECTOR_TEAMS* ballots::SELECTOR_THREADS)
     selector_products(const ballots::Batch batch, const uint32_t* claim_rows,
                       const ed25519::Scalar* selectors, uint32_t votes, uint32_t index_bits,
                       uint32_t tiles, ed25519::Scalar* parts) {
     using namespace ballots;
     using namespace ed25519;
-    __shared__ Scalar selector[1 + 2 * MAX_INDEX_BITS];
-    __shared__ Scalar step_factors[SELECTOR_STEPS];
-    __shared__ Scalar sums[SELECTOR_THREADS];
+    __shared__ Scalar team_selectors[SELECTOR_TEAMS][1 + 2 * MAX_INDEX_BITS];
+    __shared__ Scalar team_step_factors[SELECTOR_TEAMS][SELECTOR_STEPS];
+    // First the challenges of a step for each team, and then the teams' sums.
+    __shared__ Scalar room[SELECTOR_TEAMS][SELECTOR_THREADS];
 
-    const auto [vote, tile] = Cell(blockIdx.x, tiles);
+    const uint32_t teams = blockDim.x / SELECTOR_THREADS;
+    const auto [team, member] = Cell(threadIdx.x, SELECTOR_THREADS);
+    const auto [vote_group, tile] = Cell(blockIdx.x, tiles);
+    const uint32_t vote = vote_group * teams + team;
     const uint32_t row = claim_rows[vote / votes];
     const uint32_t first = tile * SELECTOR_STEPS * SELECTOR_THREADS;
     const uint32_t end = min(first + SELECTOR_STEPS * SELECTOR_THREADS, batch.elements);
     const uint32_t low_bits = min(index_bits, SELECTOR_THREAD_BITS);
+    const auto step_start = [&](uint32_t step) { return first + step * SELECTOR_THREADS; };
+    Scalar* const selector = team_selectors[team];
+    Scalar* const step_factors = team_step_factors[team];
     const Scalar* const factors = selector + 1;
 
     const uint32_t selector_size = 1 + 2 * index_bits;
-    if (threadIdx.x < selector_size) {
-        selector[threadIdx.x] =
-            to_montgomery(selectors[size_t{vote} * selector_size + threadIdx.x]);
+    if (member < selector_size) {
+        selector[member] = to_montgomery(selectors[size_t{vote} * selector_size + member]);
     }
     __syncthreads();
-
-    const uint32_t step_start = first + threadIdx.x * SELECTOR_THREADS;
-    if (step_start < end) {
-        step_factors[threadIdx.x] =
-            times_factors(selector[0], factors, step_start, low_bits, index_bits);
+    if (step_start(member) < end) {
+        step_factors[member] =
+            times_factors(selector[0], factors, step_start(member), low_bits, index_bits);
     }
-    __syncthreads();
 
+    // The teams take turns to fetch, so a challenge is read once for all of them.
     Scalar sum = zero_scalar();
 #pragma unroll 1
-    for (uint32_t i = first + threadIdx.x, step = 0; i < end; i += SELECTOR_THREADS, step++) {
-        sum += challenge(batch, row, i) * step_factors[step];
-    }
-    const uint32_t busy_threads = min(end - first, SELECTOR_THREADS);
-    if (threadIdx.x < busy_threads) {
-        sums[threadIdx.x] = times_factors(sum, factors, threadIdx.x, 0, low_bits);
+    for (uint32_t done = 0; step_start(done) < end; done += teams) {
+        if (step_start(done + team) + member < end) {
+            room[team][member] = challenge(batch, row, step_start(done + team) + member);
+        }
+        __syncthreads();
+#pragma unroll 1
+        for (uint32_t k = 0; k < teams && step_start(done + k) + member < end; k++) {
+            const Scalar fetched = room[k][member];
+            sum += fetched * step_factors[done + k];
+        }
+        __syncthreads();
     }
 
+    Scalar* const sums = room[team];
+    const uint32_t busy_threads = min(end - first, SELECTOR_THREADS);
+    if (member < busy_threads) {
+        sums[member] = times_factors(sum, factors, member, 0, low_bits);
+    }
 #pragma unroll 1
     for (uint32_t count = busy_threads; count > 1; count = div_ceil(count, 2)) {
         __syncthreads();
-        if (threadIdx.x < count / 2) {
-            sums[threadIdx.x] += sums[threadIdx.x + div_ceil(count, 2)];
+        if (member < count / 2) {
+            sums[member] += sums[member + div_ceil(count, 2)];
         }
     }
-    if (threadIdx.x == 0) {
-        parts[blockIdx.x] = sums[0];
+    if (member == 0) {
+        parts[size_t{vote} * tiles + tile] = sums[0];
     }
 }
 

@@ -13,10 +13,11 @@ extern "C" __global__ void __launch_bounds__(ADD_THREADS, ADD_BLOCKS_PER_SM)
         return;
     }
     const uint32_t slot = ballots::SLOT_PROOF + batch.proof_points + cell.column;
-    sums[thread_index()] =
-        msm::sum_terms(pieces.list(cell.row), pieces.size(cell.row), [&](uint32_t row) {
-            return ed25519::SignedAddend(batch.addend(row, slot), false);
-        });
+    const uint32_t* const rows = pieces.list(cell.row);
+    sums[thread_index()] = msm::sum_terms(
+        pieces.size(cell.row), [&](uint32_t k) { return rows[k]; },
+        [&](uint32_t row) { return ed25519::SignedAddend(batch.addend(row, slot), false); },
+        [](uint32_t, const ed25519::Point&) {});
 }
 
 // A quad for each of the `points` points of each group, which has pieces first_pieces[group] up to

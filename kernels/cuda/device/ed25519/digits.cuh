@@ -23,16 +23,26 @@ struct Window {
     uint32_t start;
     uint32_t width;
 
-    // From -2^(width - 1) to 2^(width - 1): the window read as a signed number, plus the bit below.
-    __device__ __forceinline__ int32_t digit(const ScalarWords& scalar) const {
+    // The bit below the window, and then the window's own.
+    __device__ __forceinline__ uint32_t bits(const ScalarWords& scalar) const {
         // Counting from the word below the first puts a zero under bit 0.
         const uint32_t position = start + 31;
         const uint32_t word = position / 32;
         const uint32_t shift = position % 32;
         const uint32_t low = scalar[word - 1];
         const uint32_t high = shift + width >= 32 ? scalar[word] : 0;
-        const uint32_t bits = __funnelshift_r(low, high, shift) & ((2u << width) - 1);
+        return __funnelshift_r(low, high, shift);
+    }
+
+    // From -2^(width - 1) to 2^(width - 1): the window read as a signed number, plus the bit below.
+    // Bits above the window are ignored, and a window of no width gives zero.
+    __device__ __forceinline__ int32_t digit_of(uint32_t bits) const {
+        bits &= (2u << width) - 1;
         return static_cast<int32_t>((bits + 1) >> 1) - static_cast<int32_t>(bits & (1u << width));
+    }
+
+    __device__ __forceinline__ int32_t digit(const ScalarWords& scalar) const {
+        return digit_of(bits(scalar));
     }
 };
 

@@ -64,4 +64,17 @@ __device__ __forceinline__ Point operator+(const Point& point, const SignedAdden
     return {e * f, g * h, f * g, e * h};
 }
 
+// Nine products.
+__device__ __forceinline__ Point operator+(const Point& p, const Point& q) {
+    const Fe a = (p.y - p.x) * (q.y - q.x);
+    const Fe b = (p.y + p.x) * (q.y + q.x);
+    const Fe c = (p.t + p.t) * q.t * curve_d();
+    const Fe d = (p.z + p.z) * q.z;
+    const Fe e = b - a;
+    const Fe f = d - c;
+    const Fe g = d + c;
+    const Fe h = b + a;
+    return {e * f, g * h, f * g, e * h};
+}
+
 } // namespace ed25519

@@ -58,17 +58,8 @@ struct Ristretto255 {
         return {x, point.y, point.z, select(negative, -point.t, point.t)};
     }
 
-    // Nine products, for any two points (Hisil, Wong, Carter and Dawson, 2008, section 3.1).
     __device__ __forceinline__ static Point add(const Point& p, const Point& q) {
-        const Fe a = (p.y - p.x) * (q.y - q.x);
-        const Fe b = (p.y + p.x) * (q.y + q.x);
-        const Fe c = (p.t + p.t) * q.t * ed25519::curve_d();
-        const Fe d = (p.z + p.z) * q.z;
-        const Fe e = b - a;
-        const Fe f = d - c;
-        const Fe g = d + c;
-        const Fe h = b + a;
-        return {e * f, g * h, f * g, e * h};
+        return p + q;
     }
 };
 

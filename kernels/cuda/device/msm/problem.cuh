@@ -6,6 +6,7 @@
 #include "common/grid.cuh"
 #include "ed25519/digits.cuh"
 #include "ed25519/point.cuh"
+#include "msm/tuning.cuh"
 
 namespace msm {
 
@@ -23,11 +24,21 @@ struct Operand {
     }
 };
 
-// The entries of one bucket. An entry is twice a point's index, plus one if it is subtracted.
-struct Run {
+// Two or four neighbouring buckets, whose entries lie end to end from the top bucket down. An entry
+// is twice a point's index, plus one if it is subtracted.
+struct Strip {
+    uint32_t index; // Among the job's strips.
     uint32_t first; // Among the job's entries.
     uint32_t size;
-    uint32_t bucket; // Among the job's buckets.
+    // The entries of the top bucket, of the top two and of the top three. A mark that would take in
+    // every bucket is zero.
+    uint32_t marks[MAX_STRIP_BUCKETS - 1];
+};
+
+// A node of the tree over a window's buckets B_0, B_1 and so on, counted from the node's start.
+struct Node {
+    ed25519::Point sum;
+    ed25519::Point weighted; // The sum of (i + 1) * B_i.
 };
 
 struct Problem {
@@ -36,29 +47,45 @@ struct Problem {
     Operand<uint32_t> scalars;
 
     // Scratch, job by job and window by window.
-    uint32_t* entries;
-    Run* runs;
-    ed25519::Point* buckets;
+    void* entries; // Of 16 bits if the jobs are short, and otherwise of 32.
+    Strip* strips;
+    Node* nodes;
 
     uint32_t jobs;
     uint32_t terms; // Points, and scalars, in each job.
     uint32_t scalar_words;
     uint32_t covered_bits; // One more than a scalar has.
     uint32_t windows;
-    uint32_t window_buckets; // A power of two, from 2. Bucket b is for the digits b + 1 and -b - 1.
+    // Powers of two. A window's bucket b is for the digits b + 1 and -b - 1.
+    uint32_t window_strips;
+    uint32_t strip_buckets;
+    uint32_t is_short; // Whether there are at most SORT_THREADS * SORT_CELLS terms.
 
     // Widths differ by at most one, so no window is left a few bits and a few huge buckets.
+    __device__ __forceinline__ uint32_t window_start(uint32_t index) const {
+        return index * covered_bits / windows;
+    }
+
     __device__ __forceinline__ ed25519::Window window(uint32_t index) const {
-        const uint32_t start = index * covered_bits / windows;
-        return {start, (index + 1) * covered_bits / windows - start};
+        const uint32_t start = window_start(index);
+        return {start, window_start(index + 1) - start};
     }
 
-    __device__ __forceinline__ uint32_t job_buckets() const {
-        return windows * window_buckets;
+    __device__ __forceinline__ uint32_t window_buckets() const {
+        return window_strips * strip_buckets;
     }
 
-    __device__ __forceinline__ uint32_t* entries_of(uint32_t job) const {
-        return entries + size_t{job} * windows * terms;
+    __device__ __forceinline__ uint32_t job_strips() const {
+        return windows * window_strips;
+    }
+
+    __device__ __forceinline__ ed25519::ScalarWords scalar(const uint32_t* row, uint32_t i) const {
+        return {row + i, terms, scalar_words};
+    }
+
+    template <typename Entry>
+    __device__ __forceinline__ Entry* entries_of(uint32_t job) const {
+        return static_cast<Entry*>(entries) + size_t{job} * windows * terms;
     }
 };
 

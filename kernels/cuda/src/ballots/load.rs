@@ -10,6 +10,12 @@ use super::tuning::{PLAIN_THREADS, TREE_THREADS};
 use super::worker::Batch;
 use crate::runtime::{Argument, Shape, WARP_THREADS};
 
+/// The kernels' `blake3::Block`.
+#[repr(C, align(16))]
+struct Block([u8; blake3::BLOCK_LEN]);
+
+impl Argument for Block {}
+
 impl Batch<'_> {
     pub(super) fn load(&mut self, ballots: &[BallotPoints]) -> Result<(), KernelError> {
         // The last batch's MSMs may still be reading what this overwrites.
@@ -61,14 +67,19 @@ impl Batch<'_> {
     }
 
     fn decode(&mut self) -> Result<(), KernelError> {
-        let kernel = match self.key.sizes.encoding {
-            Encoding::Uncompressed => "decode_uncompressed",
-            Encoding::Compressed => "decode_compressed",
+        let sizes = self.key.sizes;
+        let (kernel, slots) = match sizes.encoding {
+            // The hash decodes such a ciphertext as it reads it.
+            Encoding::Uncompressed => {
+                ("decode_uncompressed", sizes.slots() - sizes.ciphertext_points())
+            }
+            Encoding::Compressed => ("decode_compressed", sizes.slots()),
         };
-        let shape = Shape::covering(self.rows() * self.key.sizes.slots(), PLAIN_THREADS);
+        let shape = Shape::covering(self.rows() * slots, PLAIN_THREADS);
         let bases = self.key.addends.all();
+        let arguments: [&dyn Argument; _] = [&self.argument, &(slots as u32), &bases];
         // SAFETY: the argument describes the batch's arrays, and the key starts with the bases.
-        unsafe { self.stream.launch(&self.key.module, kernel, shape, &[&self.argument, &bases]) }
+        unsafe { self.stream.launch(&self.key.module, kernel, shape, &arguments) }
     }
 
     fn hash(&mut self) -> Result<(), KernelError> {
@@ -90,10 +101,11 @@ impl Batch<'_> {
         let per_block = blake3::BLOCK_LEN / size_of::<u32>() / sizes.challenge_words();
         let blocks = sizes.elements.div_ceil(per_block);
         let shape = Shape::covering(self.rows() * blocks, PLAIN_THREADS);
-        let (label, label_bytes) = (self.key.label.all(), CHALLENGE_LABEL.len() as u32);
+        let (mut label, label_bytes) = (Block([0; _]), CHALLENGE_LABEL.len() as u32);
+        label.0[..CHALLENGE_LABEL.len()].copy_from_slice(CHALLENGE_LABEL);
         let arguments: [&dyn Argument; _] =
             [&self.argument, &(blocks as u32), &label, &label_bytes];
-        // SAFETY: the argument describes the batch's arrays, and the label fills a block.
+        // SAFETY: the argument describes the batch's arrays.
         unsafe { self.stream.launch(&self.key.module, "expand_challenges", shape, &arguments) }
     }
 }

@@ -14,9 +14,7 @@ mod worker;
 use std::sync::Arc;
 
 use hushmill_kernels::KernelError;
-use hushmill_kernels::ballots::{
-    BallotKernels, BallotKey, BallotWorker, CHALLENGE_LABEL, ResidentBallotKey,
-};
+use hushmill_kernels::ballots::{BallotKernels, BallotKey, BallotWorker, ResidentBallotKey};
 use hushmill_kernels::ed25519::Point;
 
 use self::layout::{BASES, Sizes};
@@ -24,6 +22,7 @@ use self::tuning::PLAIN_THREADS;
 use self::worker::Worker;
 use crate::Gpu;
 use crate::msm::Addend;
+use crate::msm::tuning::WAVES_FOR_LONG_STRIPS;
 use crate::runtime::{DeviceBuffer, Family, Module, Shape, Stream, family};
 
 const FAMILY: Family = family!("ballots");
@@ -42,8 +41,8 @@ struct ResidentKey {
     sizes: Sizes,
     /// g and h, then each p_i.
     addends: Arc<DeviceBuffer<Addend>>,
-    /// [`CHALLENGE_LABEL`], padded to a block.
-    label: Arc<DeviceBuffer<u8>>,
+    /// The waves of blocks from which an MSM takes long strips.
+    spare_waves: usize,
 }
 
 impl ResidentKey {
@@ -51,11 +50,6 @@ impl ResidentKey {
         let sizes = Sizes::of(key);
         let device = module.device();
         let mut stream = Stream::new(device)?;
-
-        let mut block = [0; blake3::BLOCK_LEN];
-        block[..CHALLENGE_LABEL.len()].copy_from_slice(CHALLENGE_LABEL);
-        let mut label = DeviceBuffer::new(device);
-        stream.store(&mut label, &block)?;
 
         let count = BASES + sizes.elements;
         let (mut affine, mut addends) = (DeviceBuffer::new(device), DeviceBuffer::new(device));
@@ -69,7 +63,8 @@ impl ResidentKey {
         // The workers read the key from other streams.
         stream.wait()?;
 
-        Ok(Self { module: Arc::clone(module), sizes, addends: addends.into(), label: label.into() })
+        let (module, addends) = (Arc::clone(module), addends.into());
+        Ok(Self { module, sizes, addends, spare_waves: WAVES_FOR_LONG_STRIPS })
     }
 
     fn sm_count(&self) -> usize {

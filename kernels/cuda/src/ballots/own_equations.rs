@@ -4,7 +4,7 @@ use hushmill_kernels::KernelError;
 use hushmill_kernels::ballots::Claim;
 
 use super::layout::Sizes;
-use super::tuning::{PLAIN_THREADS, SELECTOR_THREADS, SELECTOR_TILE};
+use super::tuning::{PLAIN_THREADS, SELECTOR_TEAMS, SELECTOR_THREADS, SELECTOR_TILE};
 use super::worker::{Batch, ScalarBytes};
 use crate::msm::{Jobs, Rows, SCALAR_BITS, SCALAR_WORDS};
 use crate::runtime::{Argument, Shape};
@@ -98,6 +98,7 @@ impl Batch<'_> {
         let scalars = stream.store(&mut memory.scalar_words, &equations.scalar_words)?;
         let selectors = stream.store(&mut memory.selectors, &equations.selectors)?;
 
+        let teams = (2..=SELECTOR_TEAMS).rfind(|&it| sizes.votes.is_multiple_of(it)).unwrap_or(1);
         let tiles = sizes.elements.div_ceil(SELECTOR_TILE);
         let claim_parts = sizes.votes * tiles;
         let parts = memory.selector_parts.resize(count * claim_parts)?;
@@ -120,7 +121,7 @@ impl Batch<'_> {
 
         // SAFETY: the rows are the batch's, and `OwnEquations` has checked each claim's lengths.
         unsafe {
-            let shape = Shape::blocks(parts.len(), SELECTOR_THREADS);
+            let shape = Shape::blocks(parts.len() / teams, teams * SELECTOR_THREADS);
             stream.launch(&key.module, "selector_products", shape, &products)?;
             let shape = Shape::covering(count, PLAIN_THREADS);
             stream.launch(&key.module, "add_selector_products", shape, &additions)?;

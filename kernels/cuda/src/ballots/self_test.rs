@@ -10,6 +10,7 @@ use hushmill_kernels::ed25519::{Affine, Encoding, Point};
 use hushmill_kernels::{Cpu, KernelError};
 
 use super::ResidentKey;
+use crate::msm::tuning::WAVES_FOR_LONG_STRIPS;
 use crate::runtime::Module;
 
 /// Uncompressed, this makes two BLAKE3 chunks, so that the hash has a tree.
@@ -17,16 +18,21 @@ const ELEMENTS: usize = 16;
 
 const CHALLENGE_BITS: u32 = 70;
 
-/// Rows 0 and 1 pass their own equations, row 2 fails, and row 3 has a bad point.
-const ROWS: usize = 4;
+/// Rows 0 and 1 pass their own equations, row 2 fails, and row 3 has a bad point in its proof. Row 4
+/// has one in its ciphertext, which another kernel checks.
+const ROWS: usize = 5;
 
 pub(super) fn passes(module: &Arc<Module>) -> Result<bool, KernelError> {
     // Past decoding, the encodings share every kernel, so only one of them needs claims.
     let mut compressed = Case::new(Encoding::Compressed, 2);
     compressed.claims.fill(None);
-    for case in [Case::new(Encoding::Uncompressed, ELEMENTS), compressed] {
+    let uncompressed = Case::new(Encoding::Uncompressed, ELEMENTS);
+    // Asking for no waves gives these few ballots the long strips of a full batch.
+    let usual = WAVES_FOR_LONG_STRIPS;
+    for (case, spare_waves) in [(&uncompressed, usual), (&uncompressed, 0), (&compressed, usual)] {
         let expected = case.answers(&*Cpu::detect().ballot_key(&case.key)?, None)?;
-        if case.answers(&ResidentKey::new(module, &case.key)?, Some(&expected))? != expected {
+        let key = ResidentKey { spare_waves, ..ResidentKey::new(module, &case.key)? };
+        if case.answers(&key, Some(&expected))? != expected {
             return Ok(false);
         }
     }
@@ -70,7 +76,10 @@ impl Case {
             (0..ROWS).map(|_| ballot_and_claim(&key, &mut draw)).unzip();
         claims[2].own_k += Scalar::ONE;
         ballots[3].proof.fill(0xff);
-        let claims = claims.into_iter().take(3).map(Some).chain([None]).collect();
+        // The last y stays canonical, but is off the curve if x is given too.
+        let last = ballots[4].ciphertext.len() - 32;
+        ballots[4].ciphertext[last] ^= 1;
+        let claims = claims.into_iter().take(3).map(Some).chain([None, None]).collect();
         Self { key, ballots, claims }
     }
 

@@ -3,8 +3,6 @@
 //! The ballots' large MSMs go on a *bulk* stream. All else is short, or a long chain on a few
 //! threads, and goes on an urgent stream that overtakes them. The host orders the two by waiting.
 
-use std::sync::Arc;
-
 use bytemuck::Zeroable;
 use hushmill_kernels::KernelError;
 use hushmill_kernels::ballots::{BallotBatch, BallotPoints, BallotWorker, Claim, Digest};
@@ -13,7 +11,7 @@ use hushmill_kernels::ed25519::Point;
 use super::ResidentKey;
 use super::layout::{BatchArgument, RowHeader, RowLists};
 use crate::msm::{Addend, Msm};
-use crate::runtime::{DeviceBuffer, Module, Stream};
+use crate::runtime::{DeviceBuffer, Stream};
 
 /// A scalar as the device reads it: the plain integer, little-endian.
 pub(super) type ScalarBytes = [u8; 32];
@@ -55,8 +53,8 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    fn new(module: &Arc<Module>) -> Self {
-        let device = module.device();
+    fn new(key: &ResidentKey) -> Self {
+        let device = key.module.device();
         Self {
             headers: DeviceBuffer::new(device),
             encoded: DeviceBuffer::new(device),
@@ -66,7 +64,7 @@ impl Memory {
             row_terms: DeviceBuffer::new(device),
             claim_rows: DeviceBuffer::new(device),
             c_sums: DeviceBuffer::new(device),
-            bulk_msm: Msm::new(module),
+            bulk_msm: Msm::new(&key.module, key.spare_waves),
             chains: DeviceBuffer::new(device),
             selectors: DeviceBuffer::new(device),
             selector_parts: DeviceBuffer::new(device),
@@ -75,7 +73,7 @@ impl Memory {
             lists: RowLists::new(device),
             piece_sums: DeviceBuffer::new(device),
             results: DeviceBuffer::new(device),
-            msm: Msm::new(module),
+            msm: Msm::new(&key.module, key.spare_waves),
         }
     }
 }
@@ -85,7 +83,7 @@ impl Worker {
         Ok(Self {
             stream: Stream::urgent(key.module.device())?,
             bulk: Stream::new(key.module.device())?,
-            memory: Memory::new(&key.module),
+            memory: Memory::new(&key),
             key,
         })
     }
@@ -162,7 +160,7 @@ impl Drop for Batch<'_> {
         // Arrays that were sized for too large a batch would starve a smaller one, here or in
         // another worker.
         if self.ran_out_of_memory {
-            *self.memory = Memory::new(&self.key.module);
+            *self.memory = Memory::new(self.key);
         }
     }
 }

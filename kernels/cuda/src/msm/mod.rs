@@ -11,8 +11,8 @@ use hushmill_kernels::KernelError;
 use hushmill_kernels::ed25519::Point;
 
 use self::plan::Plan;
-use self::tuning::{ADD_THREADS, QUAD_BLOCK_THREADS, SORT_THREADS, TREE_LEVEL_BITS};
-use crate::runtime::{Argument, DeviceBuffer, DeviceSlice, Module, Shape, Stream, WARP_THREADS};
+use self::tuning::{ADD_THREADS, MAX_STRIP_BUCKETS, QUAD_BLOCK_THREADS, TREE_LEVEL_BITS};
+use crate::runtime::{Argument, DeviceBuffer, DeviceSlice, Module, Shape, Stream};
 
 /// The threads that share one point in `device/ed25519/quad.cuh`.
 pub(crate) const QUAD_THREADS: usize = 4;
@@ -67,7 +67,7 @@ pub(crate) struct Jobs<'a> {
     pub(crate) scalar_bits: usize,
 }
 
-// `device/msm/problem.cuh` declares the next three structs too, and explains them.
+// `device/msm/problem.cuh` declares the next four types too, and explains them.
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -79,11 +79,14 @@ struct Operand {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Run {
+struct Strip {
+    index: u32,
     first: u32,
     size: u32,
-    bucket: u32,
+    marks: [u32; MAX_STRIP_BUCKETS - 1],
 }
+
+type Node = [Point; 2];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -91,14 +94,16 @@ struct Problem {
     points: Operand,
     scalars: Operand,
     entries: u64,
-    runs: u64,
-    buckets: u64,
+    strips: u64,
+    nodes: u64,
     jobs: u32,
     terms: u32,
     scalar_words: u32,
     covered_bits: u32,
     windows: u32,
-    window_buckets: u32,
+    window_strips: u32,
+    strip_buckets: u32,
+    is_short: u32,
 }
 
 impl Argument for Problem {}
@@ -106,19 +111,22 @@ impl Argument for Problem {}
 /// One stream's scratch memory for MSMs.
 pub(crate) struct Msm {
     module: Arc<Module>,
-    entries: DeviceBuffer<u32>,
-    runs: DeviceBuffer<Run>,
-    buckets: DeviceBuffer<Point>,
+    /// The waves of blocks from which it takes long strips.
+    spare_waves: usize,
+    entries: DeviceBuffer<u8>,
+    strips: DeviceBuffer<Strip>,
+    nodes: DeviceBuffer<Node>,
 }
 
 impl Msm {
-    pub(crate) fn new(module: &Arc<Module>) -> Self {
+    pub(crate) fn new(module: &Arc<Module>, spare_waves: usize) -> Self {
         let device = module.device();
         Self {
             module: Arc::clone(module),
+            spare_waves,
             entries: DeviceBuffer::new(device),
-            runs: DeviceBuffer::new(device),
-            buckets: DeviceBuffer::new(device),
+            strips: DeviceBuffer::new(device),
+            nodes: DeviceBuffer::new(device),
         }
     }
 
@@ -137,11 +145,12 @@ impl Msm {
             return Ok(());
         }
         let sm_count = self.module.device().sm_count() as usize;
-        let plan = Plan::fit(jobs.terms, jobs.scalar_bits, results.len(), sm_count);
+        let plan =
+            Plan::fit(jobs.terms, jobs.scalar_bits, results.len(), sm_count, self.spare_waves);
         let pass_jobs = plan.pass_jobs(results.len(), sm_count);
-        let entries = self.entries.resize(pass_jobs * plan.job_entries())?.address();
-        let runs = self.runs.resize(pass_jobs * plan.job_buckets())?.address();
-        let buckets = self.buckets.resize(pass_jobs * plan.job_buckets())?.address();
+        let entries = self.entries.resize(pass_jobs * plan.job_entry_bytes())?.address();
+        let strips = self.strips.resize(pass_jobs * plan.job_strips())?.address();
+        let nodes = self.nodes.resize(pass_jobs * plan.job_strips())?.address();
 
         for first in (0..results.len()).step_by(pass_jobs) {
             let results = results.slice(first..results.len().min(first + pass_jobs));
@@ -149,14 +158,16 @@ impl Msm {
                 points: jobs.points.operand_from(first),
                 scalars: jobs.scalars.operand_from(first),
                 entries,
-                runs,
-                buckets,
+                strips,
+                nodes,
                 jobs: results.len() as u32,
                 terms: plan.terms as u32,
                 scalar_words: jobs.scalar_bits.div_ceil(32) as u32,
                 covered_bits: plan.covered_bits as u32,
                 windows: plan.windows as u32,
-                window_buckets: plan.window_buckets() as u32,
+                window_strips: plan.window_strips() as u32,
+                strip_buckets: plan.strip_buckets() as u32,
+                is_short: plan.is_short().into(),
             };
             // SAFETY: the caller vouches for the input, and the scratch memory fits the plan.
             unsafe { queue_pass(stream, &self.module, plan, &problem, results) }?;
@@ -176,31 +187,34 @@ unsafe fn queue_pass(
     results: DeviceSlice<Point>,
 ) -> Result<(), KernelError> {
     let jobs = results.len();
-    let buckets = jobs * plan.job_buckets();
+    let strips = jobs * plan.job_strips();
     let sorting = plan.sorting();
     let sort_shape = Shape {
-        shared_bytes: sorting.shared_words * size_of::<u32>(),
-        ..Shape::blocks(
-            jobs * plan.windows.div_ceil(sorting.group_windows),
-            plan.terms.next_multiple_of(WARP_THREADS).min(SORT_THREADS),
-        )
+        shared_bytes: sorting.shared_bytes,
+        ..Shape::blocks(jobs * plan.windows.div_ceil(sorting.group_windows), sorting.threads)
     };
-    let (group_windows, staged) = (sorting.group_windows as u32, u32::from(sorting.staged));
+    let fill_shape = Shape {
+        shared_bytes: ADD_THREADS * (plan.strip_buckets() - 1) * size_of::<Point>(),
+        ..Shape::covering(strips, ADD_THREADS)
+    };
+    let tree_bits = plan.window_strips().ilog2();
 
     // SAFETY: each shape is the one that its kernel describes, and the caller vouches for the rest.
     unsafe {
-        stream.launch(module, "msm_sort", sort_shape, &[problem, &group_windows, &staged])?;
         stream.launch(
             module,
-            "msm_fill_buckets",
-            Shape::covering(buckets, ADD_THREADS),
-            &[problem],
+            "msm_sort",
+            sort_shape,
+            &[problem, &(sorting.group_windows as u32)],
         )?;
-        for span_bits in (0..plan.bucket_bits()).step_by(TREE_LEVEL_BITS) {
-            let level_bits = TREE_LEVEL_BITS.min(plan.bucket_bits() - span_bits);
-            let nodes = buckets >> (span_bits + level_bits);
+        stream.launch(module, "msm_fill_buckets", fill_shape, &[problem])?;
+        for joined_bits in (0..tree_bits).step_by(TREE_LEVEL_BITS as usize) {
+            let level_bits = TREE_LEVEL_BITS.min(tree_bits - joined_bits);
+            let nodes = strips >> (joined_bits + level_bits);
+            let (children, spacing) = (1_u32 << level_bits, 1_u32 << joined_bits);
+            let span_bits = joined_bits + plan.strip_bits as u32;
             let arguments: [&dyn Argument; _] =
-                [&problem.buckets, &(nodes as u32), &(1_u32 << level_bits), &(span_bits as u32)];
+                [&problem.nodes, &(nodes as u32), &children, &spacing, &span_bits];
             stream.launch(module, "msm_weigh_buckets", quads(nodes), &arguments)?;
         }
         stream.launch(module, "msm_join_windows", quads(jobs), &[problem, &results])

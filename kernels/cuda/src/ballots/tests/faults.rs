@@ -23,7 +23,7 @@ fn running_out_of_memory_leaves_the_worker_usable() {
 #[test]
 fn any_allocation_may_fail() {
     // Each attempt starts with no memory, and gets one allocation further than the last.
-    const FIRST: usize = 200;
+    const FIRST: usize = 300;
     let faults: Vec<_> = (1..40).map(|k| format!("0:alloc:{}", FIRST + k * (k + 1) / 2)).collect();
     let Some(gpu) = simulated_gpu(&[("HUSHMILL_SIM_FAULT", &faults.join(","))]) else { return };
     let mut campaign = Campaign::new(SMALL);

@@ -14,7 +14,7 @@ use hushmill_kernels::ed25519::Encoding;
 
 use super::FAMILY;
 use super::tuning::{SELECTOR_TILE, TREE_THREADS};
-use crate::msm::tuning::SORT_SHARED_WORDS;
+use crate::msm::tuning::SHORT_TERMS;
 use crate::runtime::testing::{assert_no_spills, gpu, report_skip, simulated_gpu};
 
 const SMALL: Shape = Shape::SMALL;
@@ -52,7 +52,7 @@ fn with_elements(elements: usize) -> Shape {
 
 #[test]
 fn no_kernel_spills() {
-    let hot = ["msm_fill_buckets", "msm_weigh_buckets", "sum_pieces", "decode_uncompressed"];
+    let hot = ["msm_fill_buckets", "msm_weigh_buckets", "sum_pieces", "hash_chunks", "msm_sort"];
     assert_no_spills(&FAMILY, &hot);
 }
 
@@ -98,7 +98,7 @@ fn challenges_around_each_word() {
 #[test]
 fn proofs_around_a_warp_and_any_votes() {
     // The own equation has three points besides the proof's.
-    let sizes = [(1, 1), (28, 3), (29, 4), (30, 16)];
+    let sizes = [(1, 1), (28, 3), (29, 4), (30, 16), (2, 5), (2, 6)];
     check_shapes(sizes.map(|(proof_points, votes)| Shape { proof_points, votes, ..SMALL }));
 }
 
@@ -115,9 +115,22 @@ fn two_full_size_ballots() {
 }
 
 #[test]
-fn a_ballot_too_long_for_shared_memory() {
+fn a_ballot_too_long_to_sort_from_registers() {
     let Some(gpu) = gpu() else { return };
-    suite::batches(gpu, Shape { challenge_bits: 40, ..with_elements(SORT_SHARED_WORDS) }, &[1]);
+    suite::batches(gpu, Shape { challenge_bits: 40, ..with_elements(SHORT_TERMS + 1) }, &[1]);
+}
+
+#[test]
+fn digits_that_crowd_one_bucket() {
+    let Some(gpu) = gpu() else { return };
+    suite::batches(gpu, Shape { challenge_bits: 1, ..with_elements(SHORT_TERMS) }, &[1]);
+}
+
+#[test]
+fn strips_of_two_and_four_buckets() {
+    // One SM has threads to spare in a small batch.
+    let Some(gpu) = simulated_gpu(&[("HUSHMILL_SIM_SMS", "1")]) else { return };
+    suite::batches(gpu, with_elements(300), &[2, 12]);
 }
 
 #[test]
@@ -146,8 +159,8 @@ fn launch_shapes_for_a_large_card() {
 #[test]
 fn a_batch_in_several_passes() {
     let Some(gpu) = simulated_gpu(&[("HUSHMILL_SIM_SMS", "1")]) else { return };
-    // The scratch memory of one SM holds five of these own equations.
-    suite::batches(gpu, Shape { proof_points: MAX_PROOF_POINTS, ..SMALL }, &[7]);
+    // The scratch memory of one SM holds fewer of these own equations.
+    suite::batches(gpu, Shape { proof_points: MAX_PROOF_POINTS, ..SMALL }, &[13]);
 }
 
 #[test]
@@ -167,9 +180,9 @@ fn workers_share_a_key() {
 #[ignore = "slow: run by .ci/full"]
 fn elements_around_tiles() {
     // Each thread of the hash's tree starts with two chunks of 16 points.
-    let mut edges = vec![SELECTOR_TILE, 32 * TREE_THREADS];
-    // Entries leave shared memory here, depending on the number of buckets.
-    edges.extend([256, 512, 1024].map(|buckets| SORT_SHARED_WORDS - buckets));
+    let mut edges = vec![SELECTOR_TILE, 32 * TREE_THREADS, SHORT_TERMS];
+    // Up to here a block sorts two pairs of windows, not one.
+    edges.push(SHORT_TERMS / 2);
     edges.dedup();
     check_shapes(edges.into_iter().flat_map(|edge| edge - 1..=edge + 1).map(with_elements));
 }
