@@ -3,7 +3,6 @@
 use std::hint::black_box;
 
 use hushmill_batch::auctions::{AuditOptions, SimulateOptions, audit, simulate};
-use hushmill_engine::DeviceChoice;
 use hushmill_kernels::Cpu;
 use hushmill_kernels::chains::{ChainHasher, Link};
 use rand::rngs::ChaCha8Rng;
@@ -12,8 +11,8 @@ use sha2::block_api::compress256;
 use sha2::{Digest, Sha256};
 
 use crate::cores::pin_to;
+use crate::engines::{ALL_CORES, cpu_engine, gpu_engine};
 use crate::race::{Race, Runner};
-use crate::verify::engine;
 use crate::{Bench, Failure};
 
 /// The paper's auction. At half of the highest price, every proof takes at least that many hashes.
@@ -129,12 +128,12 @@ pub(crate) fn run_audit(bench: &mut Bench) -> Result<(), Failure> {
         let day = tempfile::tempdir()?;
         let mut made = SimulateOptions::new(auctions, BIDDERS, day.path().into());
         (made.price, made.seed) = (Some(PRICE), Some(1));
-        simulate(&engine(DeviceChoice::Cpu, 0)?, &made)?;
+        simulate(&cpu_engine(ALL_CORES)?, &made)?;
 
         let whole_audit = || {
             let (_pinned, engine) = match gpu {
-                Some(ordinal) => (None, engine(DeviceChoice::Cuda(vec![ordinal]), 0)?),
-                None => (Some(pin_to(1)?), engine(DeviceChoice::Cpu, 1)?),
+                Some(ordinal) => (None, gpu_engine(ordinal)?),
+                None => (Some(pin_to(1)?), cpu_engine(1)?),
             };
             let (run, inputs) = (tempfile::tempdir()?, made.out.join("audits.parquet").to_string());
             let job =

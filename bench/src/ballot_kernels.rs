@@ -10,9 +10,14 @@ use crate::race::{Race, Runner};
 use crate::{Bench, Failure};
 
 const SHAPE: Shape = Shape::USUAL;
+const USUAL_BATCH: usize = 64;
 
 pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
-    let count = if bench.quick { 4 } else { 64 };
+    let sizes: &[usize] = if bench.quick { &[4] } else { &[USUAL_BATCH, 10 * USUAL_BATCH] };
+    sizes.iter().try_for_each(|&count| race(bench, count))
+}
+
+fn race(bench: &mut Bench, count: usize) -> Result<(), Failure> {
     let mut campaign = Campaign::new(SHAPE);
     let ballots: Vec<_> = (0..count).map(|_| campaign.ballot()).collect();
     let points: Vec<_> = ballots.iter().map(|ballot| ballot.points()).collect();
@@ -28,8 +33,8 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
         ours: Runner::fallible("hushmill, one worker", work, || {
             check_and_sum(&mut *worker.load(&points)?, &claims)
         }),
-        // Half as many MSMs take about as long as our batch.
-        peers: vec![peer.dalek(count / 2)],
+        // Half as many MSMs take about as long as the usual batch.
+        peers: vec![peer.dalek(count.min(USUAL_BATCH) / 2)],
         floor: Some(msm::floor(work, batch_products(count))),
     })
 }

@@ -10,7 +10,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 
 use crate::ballot_kernels::check_and_sum;
-use crate::dlog::cpu_engine;
+use crate::engines::cpu_engine;
 use crate::race::{Race, Runner};
 use crate::{Bench, Failure};
 
@@ -31,12 +31,11 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
     let points: Vec<_> = ballots.iter().map(|ballot| ballot.points()).collect();
     let claims: Vec<_> = ballots.iter().map(|ballot| Some(ballot.claim.clone())).collect();
     let mut worker = bench.device.ballot_key(&campaign.key)?.worker()?;
-    let engine = cpu_engine(true)?;
+    let engine = cpu_engine(1)?;
 
-    let cases: &[(usize, f64)] =
-        if bench.quick { &[(8, 1.0)] } else { &[(8, 1.0), (2, 0.8), (2, 1.2)] };
-    for &(counters, exponent) in cases {
-        let values = aggregate(counters, exponent)?;
+    let cases = [(ADS, 8, 1.0), (10 * ADS, 8, 1.0), (ADS, 2, 0.8), (ADS, 2, 1.2)];
+    for &(ads, counters, exponent) in &cases[..if bench.quick { 1 } else { cases.len() }] {
+        let values = aggregate(ads, counters, exponent)?;
         let aggregate: Vec<_> = values.iter().map(|&value| multiple(value)).collect();
         let decode = || {
             let found =
@@ -48,7 +47,7 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
         let share = f64::from(batch) / YARDSTICK_BALLOTS;
         bench.run(Race {
             case: format!(
-                "{VOTES} votes, {ADS} ads, {counters} counters, Zipf {exponent}, one core"
+                "{VOTES} votes, {ads} ads, {counters} counters, Zipf {exponent}, one core"
             ),
             unit: "jobs",
             ours: Runner::fallible("decoding, with a new box", 1.0, decode),
@@ -60,17 +59,17 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
 }
 
 /// Ads are popular in random order, and nine votes in ten are for an ad's first counter.
-fn aggregate(counters: usize, exponent: f64) -> Result<Vec<u64>, Failure> {
+fn aggregate(ads: usize, counters: usize, exponent: f64) -> Result<Vec<u64>, Failure> {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
-    let mut popularity: Vec<_> = (1..=ADS).map(|rank| (rank as f64).powf(-exponent)).collect();
+    let mut popularity: Vec<_> = (1..=ads).map(|rank| (rank as f64).powf(-exponent)).collect();
     popularity.shuffle(&mut rng);
-    let ads = WeightedIndex::new(popularity)?;
+    let choice = WeightedIndex::new(popularity)?;
     let kinds =
         WeightedIndex::new((0..counters).map(|c| if c == 0 { 9 * (counters - 1) } else { 1 }))?;
 
-    let mut values = vec![0; ADS * counters / LANES as usize];
+    let mut values = vec![0; ads * counters / LANES as usize];
     for _ in 0..VOTES {
-        let counter = ads.sample(&mut rng) * counters + kinds.sample(&mut rng);
+        let counter = choice.sample(&mut rng) * counters + kinds.sample(&mut rng);
         let (element, lane) = (counter % values.len(), counter / values.len());
         values[element] += 1 << (lane as u32 * LANE_BITS);
     }

@@ -3,88 +3,85 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::hash::{BuildHasherDefault, Hasher};
-use std::num::NonZeroUsize;
 use std::{fs, iter};
 
 use curve25519_dalek::traits::Identity;
 use curve25519_dalek::{EdwardsPoint, Scalar};
 use hushmill_batch::dlog::{BuildOptions, build_table, solve};
-use hushmill_engine::{DeviceChoice, Engine, EngineError, Settings};
 use hushmill_protocols::dlog::Group;
 use hushmill_protocols::dlog::table::Plan;
 use hushmill_tables::Location;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+use crate::engines::{ALL_CORES, cpu_engine};
+use crate::msm::{ADDITION_PRODUCTS, floor};
 use crate::race::{Race, Runner};
 use crate::{Bench, Failure};
 
 struct Case {
     bits: u32,
     entries: u64,
-    points: usize,
+    batches: &'static [usize],
     /// The peer has two to this many entries.
     baby_bits: Option<u32>,
 }
 
-const QUICK: Case = Case { bits: 24, entries: 256, points: 64, baby_bits: Some(12) };
+const QUICK: Case = Case { bits: 24, entries: 256, batches: &[64], baby_bits: Some(12) };
 
 pub(crate) fn run_40(bench: &mut Bench) -> Result<(), Failure> {
-    run(bench, Case { bits: 40, entries: 1 << 17, points: 4096, baby_bits: Some(22) })
+    run(bench, Case { bits: 40, entries: 1 << 17, batches: &[4096, 40_960], baby_bits: Some(22) })
 }
 
 /// The peer would take half a minute for each log.
 pub(crate) fn run_48(bench: &mut Bench) -> Result<(), Failure> {
-    run(bench, Case { bits: 48, entries: 4096, points: 64, baby_bits: None })
-}
-
-/// The CPU, with all its threads or with one.
-pub(crate) fn cpu_engine(one_thread: bool) -> Result<Engine, EngineError> {
-    let mut settings = Settings::default();
-    settings.device = DeviceChoice::Cpu;
-    settings.threads = one_thread.then_some(NonZeroUsize::MIN);
-    settings.quiet = true;
-    Engine::start(&settings)
+    run(bench, Case { bits: 48, entries: 4096, batches: &[64, 640], baby_bits: None })
 }
 
 fn run(bench: &mut Bench, case: Case) -> Result<(), Failure> {
-    let Case { bits, entries, points, baby_bits } = if bench.quick { QUICK } else { case };
+    let Case { bits, entries, batches, baby_bits } = if bench.quick { QUICK } else { case };
     let folder = tempfile::tempdir()?;
     let [table, input, out] =
         ["table", "in.csv", "out.parquet"].map(|name| folder.path().join(name));
     let plan = Plan::new(Group::Ed25519, bits, entries)?;
-    let built = build_table(&cpu_engine(false)?, &BuildOptions::new(plan, &table))?;
-
-    let mut rng = ChaCha8Rng::seed_from_u64(bits.into());
-    let mut rows = String::from("point\n");
-    for _ in 0..points {
-        let point = Group::Ed25519.encode_multiple(rng.random_range(0..1 << bits));
-        writeln!(rows, "{}", hex::encode(point))?;
-    }
-    fs::write(&input, rows)?;
-    let (engine, inputs) = (cpu_engine(true)?, [input.display().to_string()]);
-    let out = Location::parse(&out.display().to_string())?;
-    let ours = || {
-        let summary = solve(&engine, &inputs, &table, &out)?;
-        let all_found = summary.count("accepted") == points as u64;
-        if all_found { Ok(summary.details.steps) } else { Err("a log was not found".into()) }
-    };
-    let building = built.steps as f64 / (1.21 * (2f64.powi(bits as i32) * entries as f64).sqrt());
-    let solving = ours()? as f64 / (plan.solving_steps() * points as u64) as f64;
+    let built = build_table(&cpu_engine(ALL_CORES)?, &BuildOptions::new(plan, &table))?;
 
     let babies = baby_bits.map(BabySteps::new);
-    bench.run(Race {
-        case: format!(
-            "{points} logs of {bits} bits, one core, {} kB table built in {:.0} s; \
+    let out = Location::parse(&out.display().to_string())?;
+
+    for &points in batches {
+        let mut rng = ChaCha8Rng::seed_from_u64(bits.into());
+        let mut rows = String::from("point\n");
+        for _ in 0..points {
+            let point = Group::Ed25519.encode_multiple(rng.random_range(0..1 << bits));
+            writeln!(rows, "{}", hex::encode(point))?;
+        }
+        fs::write(&input, rows)?;
+        let (engine, inputs) = (cpu_engine(1)?, [input.display().to_string()]);
+        let ours = || {
+            let summary = solve(&engine, &inputs, &table, &out)?;
+            let all_found = summary.count("accepted") == points as u64;
+            if all_found { Ok(summary.details.steps) } else { Err("a log was not found".into()) }
+        };
+        let building =
+            built.steps as f64 / (1.21 * (2f64.powi(bits as i32) * entries as f64).sqrt());
+        let least_steps = (plan.solving_steps() * points as u64) as f64;
+        let solving = ours()? as f64 / least_steps;
+
+        bench.run(Race {
+            case: format!(
+                "{points} logs of {bits} bits, one core, {} kB table built in {:.0} s; \
              steps are {building:.2}× and {solving:.2}× the paper's",
-            built.bytes / 1000,
-            built.seconds,
-        ),
-        unit: "logs",
-        ours: Runner::fallible("hushmill dlog solve", points as f64, ours),
-        peers: babies.iter().map(|babies| babies.runner(bits)).collect(),
-        floor: None,
-    })
+                built.bytes / 1000,
+                built.seconds,
+            ),
+            unit: "logs",
+            ours: Runner::fallible("hushmill dlog solve", points as f64, ours),
+            peers: babies.iter().map(|babies| babies.runner(bits)).collect(),
+            floor: Some(floor(1.0, plan.solving_steps() as f64 * ADDITION_PRODUCTS)),
+        })?;
+    }
+    Ok(())
 }
 
 /// Baby-step giant-step at its best on dalek: points are compressed in batches that share an

@@ -10,6 +10,7 @@ mod cores;
 mod decode;
 mod decompress;
 mod dlog;
+mod engines;
 mod feldman;
 mod gemm;
 mod gf2;
@@ -53,10 +54,12 @@ const BENCHMARKS: &[Benchmark] = &[
     ("verify-nights", "That job on two cores, bad proofs and many buckets", verify::run_nights),
     ("gf2", "PIR's product over GF(2), beside M4RI", gf2::run),
     ("gf2-large", "The same on a slice ten times as wide", gf2::run_large),
+    ("pir-answer", "The whole of pir answer, beside M4RI", gf2::job::run),
     ("gemm", "Single-server PIR's product, beside the core's ceilings", gemm::run),
     ("gemm-large", "The same for ten times the ads, in 4 GB", gemm::run_large),
     ("pir-load", "500 viewers at once, on two PIR nodes and a key server", pir_load::run),
     ("feldman", "A verdict for every share of a polynomial, beside dalek and k256", feldman::run),
+    ("feldman-verify", "The whole of feldman verify, from Parquet", feldman::job::run),
     ("star", "The whole of star aggregate, beside sta-rs", star::run),
     ("chains", "SHA-256 chains of unequal length, beside sha2", auctions::run_chains),
     ("audit", "The whole of auctions audit, from a Parquet file", auctions::run_audit),

@@ -15,7 +15,7 @@ const SCALAR_BITS: u32 = 145;
 pub(crate) const ADDITION_PRODUCTS: f64 = 6.0;
 
 pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
-    let sizes: &[usize] = if bench.quick { &[8000] } else { &[8000, 64_000] };
+    let sizes: &[usize] = if bench.quick { &[8000] } else { &[8000, 64_000, 80_000] };
     for &count in sizes {
         let input = Input::new(count, SCALAR_BITS);
         let points = Affine::batch_from_dalek(&input.points);

@@ -1,13 +1,13 @@
 //! Many viewers at once, on two nodes and a key server, all in this process and on loopback.
 
 use std::error::Error;
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::NonZeroU32;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hushmill_batch::pir::{PackOptions, pack, read_publisher};
-use hushmill_engine::{ByteSize, DeviceChoice, Engine, Settings};
+use hushmill_engine::{ByteSize, Engine};
 use hushmill_serve::pir::{KeyServer, KeyServerOptions, Node, NodeOptions, Pace, Servers, Session};
 use hushmill_serve::remote::{self, Remote};
 use hushmill_serve::server::{self, Server, Service};
@@ -15,6 +15,7 @@ use rand::rngs::SmallRng;
 use rand::{Rng, RngExt, SeedableRng};
 use tokio::task::JoinSet;
 
+use crate::engines::cpu_settings;
 use crate::report::Observation;
 use crate::{Bench, Failure};
 
@@ -70,9 +71,8 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
 }
 
 fn engine() -> Result<Engine, Failure> {
-    let mut settings = Settings::default();
-    (settings.device, settings.quiet) = (DeviceChoice::Cpu, true);
-    (settings.threads, settings.memory) = (Some(NonZeroUsize::MIN), Some(ByteSize(4 << 30)));
+    let mut settings = cpu_settings(1);
+    settings.memory = Some(ByteSize(4 << 30));
     Ok(Engine::start(&settings)?)
 }
 

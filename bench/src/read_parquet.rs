@@ -1,5 +1,6 @@
 //! Reading ballots from a file that pyarrow wrote with its defaults, beside the `parquet` crate.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -66,7 +67,11 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
         return Ok(());
     }
     // pyarrow puts the first 1,024 ballots in a dictionary page, and the rest in plain pages.
-    let rows = if bench.quick { 32 } else { 2048 };
+    let sizes: &[usize] = if bench.quick { &[32] } else { &[205, 2048] };
+    sizes.iter().try_for_each(|&rows| race(bench, &python, rows))
+}
+
+fn race(bench: &mut Bench, python: &OsStr, rows: usize) -> Result<(), Failure> {
     let folder = tempfile::tempdir()?;
     let path = &folder.path().join("ballots.parquet");
     let sizes = [rows, BALLOT_BYTES].map(|size| size.to_string());

@@ -1,15 +1,15 @@
 //! The whole of `ballots verify`, from Parquet files in the page cache to a published release.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use hushmill_batch::ballots::{Simulate, Verify, keygen, simulate, verify};
-use hushmill_engine::{DeviceChoice, Engine, Settings};
+use hushmill_engine::Engine;
 use hushmill_protocols::ballots::Parameters;
 use tempfile::TempDir;
 
 use crate::ballot_kernels::batch_products;
 use crate::cores::pin_to;
+use crate::engines::{ALL_CORES, cpu_engine, gpu_engine};
 use crate::msm::{self, Input};
 use crate::race::{Race, Runner};
 use crate::{Bench, Failure};
@@ -30,13 +30,6 @@ struct Night<'a> {
     valid: u64,
 }
 
-pub(crate) fn engine(device: DeviceChoice, threads: usize) -> Result<Engine, Failure> {
-    let mut settings = Settings::default();
-    (settings.device, settings.threads) = (device, NonZeroUsize::new(threads));
-    settings.quiet = true;
-    Ok(Engine::start(&settings)?)
-}
-
 impl Campaign {
     fn new(bench: &Bench) -> Result<Self, Failure> {
         let counters = ('a'..='h').map(String::from).collect();
@@ -44,7 +37,7 @@ impl Campaign {
         // So that every bucket is released, which is the more work.
         parameters.min_clients = 1;
         let folder = tempfile::tempdir()?;
-        keygen(&engine(DeviceChoice::Cpu, 0)?, &parameters, folder.path())?;
+        keygen(&cpu_engine(ALL_CORES)?, &parameters, folder.path())?;
         Ok(Self { folder, parameters })
     }
 
@@ -57,7 +50,7 @@ impl Campaign {
         let (campaign, keys) = (self.file("campaign.pub").into(), vec![self.file("trustee-1.key")]);
         let mut job = Simulate::new(campaign, keys, WINDOW.into(), ballots, folder.path().into());
         (job.bucket_count, job.invalid, job.seed) = (buckets, invalid, Some(1));
-        let made = simulate(&engine(DeviceChoice::Cpu, 0)?, &job)?;
+        let made = simulate(&cpu_engine(ALL_CORES)?, &job)?;
         Ok(Night { campaign: self, folder, valid: ballots - made.invalid })
     }
 }
@@ -84,7 +77,7 @@ impl Night<'_> {
     fn runner(&self, name: &str, work: f64, cores: usize) -> Runner<'_> {
         Runner::fallible(name, work, move || {
             let _pinned = pin_to(cores)?;
-            self.verify(&engine(DeviceChoice::Cpu, cores)?)
+            self.verify(&cpu_engine(cores)?)
         })
     }
 }
@@ -151,7 +144,7 @@ pub(crate) fn run_on_gpu(bench: &mut Bench) -> Result<(), Failure> {
     let campaign = Campaign::new(bench)?;
     let ballots = if bench.quick { 4 } else { 32 * USUAL_BALLOTS };
     let night = campaign.night(ballots, 1, 0.0)?;
-    let engine = engine(DeviceChoice::Cuda(vec![ordinal]), 0)?;
+    let engine = gpu_engine(ordinal)?;
     bench.run(Race {
         case: format!("{ballots} ballots of {} points", campaign.parameters.elements()),
         unit: "ballots",

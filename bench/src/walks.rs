@@ -21,7 +21,19 @@ const CHECKED_LEGS: usize = 64;
 
 pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
     let walker = bench.device.walker()?;
-    let (width, mean_steps) = if bench.quick { (512, 8) } else { (walker.width(), MEAN_STEPS) };
+    if bench.quick {
+        return race(bench, &*walker, 512, 8);
+    }
+    race(bench, &*walker, walker.width(), MEAN_STEPS)?;
+    race(bench, &*walker, 10 * walker.width(), MEAN_STEPS)
+}
+
+fn race(
+    bench: &mut Bench,
+    walker: &dyn Walker,
+    width: usize,
+    mean_steps: u64,
+) -> Result<(), Failure> {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let course = Course::new(std::array::from_fn(|_| rng.random_range(1..1 << 31)), mean_steps, 51);
     let legs: Vec<_> = (0..width).map(|_| Leg::new(0, rng.random_range(0..1 << 48))).collect();

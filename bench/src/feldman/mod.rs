@@ -1,5 +1,6 @@
 //! Feldman checks, from encoded commitments to a finding for every share.
 
+pub(crate) mod job;
 mod libraries;
 
 use std::thread;

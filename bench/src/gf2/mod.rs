@@ -1,5 +1,6 @@
 //! The GF(2) product on one core, beside M4RI. The work is the library's bits times the queries.
 
+pub(crate) mod job;
 mod m4ri;
 
 use std::hint::black_box;

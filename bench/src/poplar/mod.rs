@@ -2,15 +2,14 @@
 
 mod peer;
 
-use std::num::NonZeroUsize;
 use std::time::Instant;
 
 use hushmill_cost::comparison::{Clients, PoplarBatch};
-use hushmill_engine::{DeviceChoice, Settings};
 use hushmill_kernels::Cpu;
 use hushmill_kernels::idpf::{Field64, IdpfDevice, Synthetic, TILE, yardstick};
 
 use crate::cores::pin_to;
+use crate::engines::cpu_settings;
 use crate::race::{Race, Runner};
 use crate::report::Observation;
 use crate::{Bench, Failure};
@@ -25,13 +24,6 @@ const SLIDES: [(usize, [f64; 7]); 2] = [
     (256, [5.51, 16.96, 36.15, 55.86, 86.42, 126.58, 155.29]),
     (512, [13.88, 38.58, 76.27, 130.0, 171.0, 294.67, 332.42]),
 ];
-
-fn on_cores(cores: usize) -> Settings {
-    let mut settings = Settings::default();
-    (settings.device, settings.threads) = (DeviceChoice::Cpu, NonZeroUsize::new(cores));
-    settings.quiet = true;
-    settings
-}
 
 /// One inner level, and on the CPU also each older instruction set.
 pub(crate) fn run_kernel(bench: &mut Bench) -> Result<(), Failure> {
@@ -75,9 +67,9 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
     };
     for &[reports, bits, threshold, sample] in cases {
         let (folder, clients) = (tempfile::tempdir()?, Clients::zipf(reports, (300, 1.0), bits));
-        let batch = PoplarBatch::write(&on_cores(2), &clients, threshold, folder.path())?;
+        let batch = PoplarBatch::write(&cpu_settings(2), &clients, threshold, folder.path())?;
         let peer = peer::Aggregators::new(&batch, &clients, sample)?;
-        let (_one_core, settings) = (pin_to(1)?, on_cores(1));
+        let (_one_core, settings) = (pin_to(1)?, cpu_settings(1));
         let (details, _) = batch.run(&settings)?;
         let floor = || yardstick(Cpu::detect(), 2 * details.evaluations as usize);
         bench.run(Race {
@@ -96,7 +88,7 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
 
 /// Each row once, on two cores as the slides had. Their threshold of 0.1% comes to one report.
 pub(crate) fn run_slides(bench: &mut Bench) -> Result<(), Failure> {
-    let (_two_cores, settings) = (pin_to(2)?, on_cores(2));
+    let (_two_cores, settings) = (pin_to(2)?, cpu_settings(2));
     let most = if bench.quick { 1 } else { usize::MAX };
     for (bits, times) in SLIDES.into_iter().take(most) {
         for (reports, quoted) in (1..).map(|row| 256 * row).zip(times).take(most) {

@@ -6,13 +6,12 @@ mod system;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
-use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BinaryArray, RecordBatch};
 use hushmill_batch::star::{AggregateOptions, aggregate};
-use hushmill_engine::{ByteSize, DeviceChoice, Engine, Settings};
+use hushmill_engine::{ByteSize, Engine};
 use hushmill_protocols::oprf::SecretKey;
 use hushmill_protocols::star::{Collection, DEFAULT_PADDING, Format, Reporter};
 use hushmill_tables::TableWriter;
@@ -23,6 +22,7 @@ use rand::rngs::StdRng;
 
 use self::system::take_peak_memory;
 use crate::cores::pin_to;
+use crate::engines::cpu_settings;
 use crate::race::{Race, Runner};
 use crate::{Bench, Failure, feldman, msm};
 
@@ -57,9 +57,8 @@ fn race(bench: &mut Bench, count: usize) -> Result<(), Failure> {
     };
 
     let _one_core = pin_to(1)?;
-    let mut settings = Settings::default();
-    (settings.device, settings.threads) = (DeviceChoice::Cpu, NonZeroUsize::new(1));
-    (settings.memory, settings.quiet) = (Some(MEMORY), true);
+    let mut settings = cpu_settings(1);
+    settings.memory = Some(MEMORY);
     let (engine, mut sta_rs) = (Engine::start(&settings)?, peer::Aggregator::start(&lines)?);
     let (work, group_size) = (count as f64, (truth.reports / truth.values) as usize);
     take_peak_memory()?;
