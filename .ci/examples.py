@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-BLOCK = re.compile(r"(<!-- not run: .+ -->\n)?```(sh|python)\n((?s:.*?))```")
+BLOCK = re.compile(r"(<!-- not run: .+ -->\n *)?```(sh|python)\n((?s:.*?))```")
 LOOPBACK_PORT = re.compile(r"(?<=127\.0\.0\.1:)[1-9]\d+")
 SERVER = re.compile(r"--listen 127\.0\.0\.1:(\d+)(?:.*\\\n)*.*&[ ]*(?:#.*)?\n")
 PAGE_SECONDS = 120

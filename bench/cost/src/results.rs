@@ -21,7 +21,11 @@ const PLAUSIBLE_RATES: std::ops::Range<f64> = 1e-6..1e21;
 /// Far more than one run gives, and few enough for an estimate to be quick.
 const MAX_RATES: usize = 256;
 
-const REFERENCE: [&str; 2] = [include_str!("../data/cpu.json"), include_str!("../data/h100.json")];
+const REFERENCE: [&str; 3] = [
+    include_str!("../data/cpu.json"),
+    include_str!("../data/h100.json"),
+    include_str!("../data/pass.json"),
+];
 
 /// What a figure rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -135,7 +139,7 @@ impl Results {
         Self { version: VERSION, hushmill, date, machine, rough, devices, star_poplar }
     }
 
-    /// Those that the binary carries: a CPU's, an H100's, and then a CPU's for each listed job.
+    /// Those that the binary carries: a CPU's, an H100's, and then a CPU's for each further kernel.
     pub fn reference() -> Vec<Self> {
         let parse = |text: &str| {
             let file = File { name: "a built-in file".into(), kind: KIND, text: text.into() };
