@@ -41,6 +41,7 @@ impl Front {
     }
 }
 
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere, quickly")]
 fn acceptor(world: &World) -> TlsAcceptor {
     let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     std::fs::write(world.path("ca.pem"), made.cert.pem()).unwrap();
