@@ -167,7 +167,7 @@ impl SecretKey {
     }
 
     /// The public key, as RFC 8032 writes it.
-    pub fn public_bytes(&self) -> [u8; 32] {
+    fn public_bytes(&self) -> [u8; 32] {
         self.key.verifying_key().to_bytes()
     }
 

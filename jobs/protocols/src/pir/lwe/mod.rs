@@ -26,7 +26,7 @@ use super::{Digest, FormatError};
 pub const DIMENSION: usize = 1024;
 
 /// The longest row. Its hint has 4 GiB.
-pub const MAX_ROW_BYTES: u64 = 1 << 20;
+const MAX_ROW_BYTES: u64 = 1 << 20;
 
 const MODULUS_BITS: u32 = 32;
 const PLAINTEXT_BITS: u32 = 8;
