@@ -1,8 +1,10 @@
 //! Spent tokens and vouchers, across restarts and between servers. An epoch here lasts a day.
 
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::sync::Barrier;
-use std::thread;
+use std::{ptr, thread};
 
 use hushmill_protocols::pass::{Credential, Kind, ServiceKey};
 use hushmill_serve::remote::{Options, Remote, RemoteError};
@@ -59,6 +61,38 @@ fn the_embedded_store_outlives_a_kill_and_serves_one_server() {
     let first = start();
     sandbox.refuses(1, SERVE, &["another server has it", "redis://"]);
     assert_remembers(&sandbox, first, start);
+}
+
+/// Makes a server's writes past this offset fail, as a full disk's do.
+fn limit_files(server: &Server, bytes: libc::rlim_t) {
+    let limit = libc::rlimit { rlim_cur: bytes, rlim_max: libc::RLIM_INFINITY };
+    let id = server.process.0.id() as i32;
+    // SAFETY: `limit` is valid for the call, and the process is a child that is not waited for.
+    assert_eq!(unsafe { libc::prlimit(id, libc::RLIMIT_FSIZE, &limit, ptr::null_mut()) }, 0);
+}
+
+#[test]
+fn the_embedded_store_comes_back_with_its_disk() {
+    let sandbox = with_keys(DAY);
+    let mut command = sandbox.command(SERVE);
+    // SAFETY: `signal` is safe to call between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+            Ok(())
+        });
+    }
+    let (server, [ann, bob]) =
+        (Server::start(&mut command), [(); 2].map(|()| subscriber(&sandbox)));
+    assert_eq!(verdict(&server, &ann, Kind::Login, 1), "accepted");
+    limit_files(&server, 0);
+    assert_eq!(verdict(&server, &bob, Kind::Login, 1), "store_failed");
+    assert_eq!(verdict(&server, &bob, Kind::Login, 1), "store_failed");
+    sandbox.refuses(1, SERVE, &["another server has it"]);
+
+    limit_files(&server, libc::RLIM_INFINITY);
+    assert_eq!(verdict(&server, &ann, Kind::Login, 1), "duplicate");
+    assert_eq!(verdict(&server, &bob, Kind::Login, 1), "accepted");
 }
 
 /// A Valkey server on a socket in the sandbox, which keeps its data there.
@@ -119,4 +153,27 @@ fn nobody_is_admitted_while_valkey_is_down_or_may_forget() {
     sandbox.refuses(1, &serve, &["noeviction"]);
     let refused = sandbox.run(&format!("{SERVE} --store http://:sesame@host"));
     assert!(refused.stderr.contains("redis://HOST") && !refused.stderr.contains("sesame"));
+}
+
+#[test]
+fn valkey_over_tls_needs_a_trusted_certificate() {
+    let mut sandbox = with_keys(DAY);
+    for name in ["valkey", "other"] {
+        let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        sandbox.write(&format!("{name}.pem"), made.cert.pem());
+        sandbox.write(&format!("{name}.key"), made.signing_key.serialize_pem());
+    }
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let tls = "--tls-cert-file valkey.pem --tls-key-file valkey.key --tls-auth-clients no";
+    let options = format!("--bind 127.0.0.1 --tls-port {} {tls}", address.port());
+    let Some(_valkey) = valkey(&sandbox, &options) else { return };
+    eventually("Valkey listens for TLS", || TcpStream::connect(address).is_ok());
+    let serve = format!("{SERVE} --store rediss://{address}");
+    sandbox.set("HUSHMILL_STORE_PASSWORD", "sesame");
+
+    sandbox.set("SSL_CERT_FILE", "other.pem");
+    sandbox.refuses(1, &serve, &["certificate"]);
+    sandbox.set("SSL_CERT_FILE", "valkey.pem");
+    let start = || Server::start(&mut sandbox.command(&serve));
+    assert_remembers(&sandbox, start(), start);
 }

@@ -2,7 +2,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
+use hushmill_engine::{EngineError, Lock, remove_if_present, rename_durably};
 use hushmill_protocols::pass::{Application, Token};
 use redb::{Database, ReadableTable, TableDefinition, WriteTransaction};
 
@@ -23,7 +25,10 @@ const CACHE_BYTES: usize = 64 << 20;
 
 pub(super) struct Embedded {
     file: PathBuf,
-    database: Database,
+    /// Closed after a failed write, since redb takes no other until it is opened again.
+    database: Mutex<Option<Database>>,
+    /// Keeps other servers out while it is closed, too.
+    _lock: Lock,
 }
 
 fn blame(file: &Path, reason: impl ToString) -> SetupError {
@@ -33,45 +38,77 @@ fn blame(file: &Path, reason: impl ToString) -> SetupError {
 impl Embedded {
     pub(super) fn open(file: &Path) -> Result<Self, SetupError> {
         fs::create_dir_all(file.parent().unwrap_or(file)).map_err(|error| blame(file, error))?;
-        let database = match Database::builder().set_cache_size(CACHE_BYTES).create(file) {
-            Err(redb::DatabaseError::DatabaseAlreadyOpen) => {
-                let reason =
-                    "another server has it; to run several, give them one --store redis://HOST";
-                return Err(blame(file, reason));
-            }
-            opened => opened.map_err(|error| {
-                let advice = "if it is damaged, restore it from a backup, \
-                    since with a new one every voucher can be spent again";
-                blame(file, format!("{error}; {advice}"))
-            })?,
-        };
-        let store = Self { file: file.to_owned(), database };
-        let version = store.change(|transaction| {
-            let mut format = transaction.open_table(FORMAT)?;
-            let version = format.get("version")?.map_or(VERSION, |found| found.value());
-            format.insert("version", version)?;
-            Ok(version)
+        let _lock = Lock::file(file).map_err(|error| match error {
+            EngineError::Locked { .. } => blame(
+                file,
+                "another server has it; to run several, give them one --store redis://HOST",
+            ),
+            error => blame(file, error),
         })?;
-        if version != VERSION {
-            let reason = format!(
-                "its format version is {version}, newer than this hushmill reads; upgrade it"
-            );
-            return Err(blame(file, reason));
+        if !file.try_exists().map_err(|error| blame(file, error))? {
+            create(file)?;
         }
-        Ok(store)
+        let database = Mutex::new(Some(open_checked(file)?));
+        Ok(Self { file: file.to_owned(), database, _lock })
     }
 
     fn change<T>(
         &self,
         change: impl FnOnce(&WriteTransaction) -> Result<T, redb::Error>,
     ) -> Result<T, SetupError> {
-        let run = || -> Result<T, redb::Error> {
-            let transaction = self.database.begin_write()?;
-            let outcome = change(&transaction)?;
-            transaction.commit()?;
-            Ok(outcome)
-        };
-        run().map_err(|error| blame(&self.file, error))
+        let mut open = self.database.lock().unwrap_or_else(PoisonError::into_inner);
+        let database = open.take().map_or_else(|| open_checked(&self.file), Ok)?;
+        let outcome = commit(&database, change).map_err(|error| blame(&self.file, error))?;
+        *open = Some(database);
+        Ok(outcome)
+    }
+}
+
+fn commit<T>(
+    database: &Database,
+    change: impl FnOnce(&WriteTransaction) -> Result<T, redb::Error>,
+) -> Result<T, redb::Error> {
+    let transaction = database.begin_write()?;
+    let outcome = change(&transaction)?;
+    transaction.commit()?;
+    Ok(outcome)
+}
+
+/// A store appears whole or not at all, so an empty file is damage and never a new store.
+fn create(file: &Path) -> Result<(), SetupError> {
+    let aside = file.with_added_extension("partial");
+    remove_if_present(&aside).map_err(|error| blame(file, error))?;
+    let database = Database::create(&aside).map_err(|error| blame(file, error))?;
+    let written = commit(&database, |transaction| {
+        transaction.open_table(FORMAT)?.insert("version", VERSION)?;
+        Ok(())
+    });
+    written.map_err(|error| blame(file, error))?;
+    database.close().map_err(|error| blame(file, error))?;
+    rename_durably(&aside, file).map_err(|error| blame(file, error))
+}
+
+/// Unless it is asked to, redb checks the pages of a file only after a crash.
+fn open_checked(file: &Path) -> Result<Database, SetupError> {
+    let damaged = |reason: &dyn ToString| {
+        let advice = "if it is damaged, restore it from a backup, \
+            since with a new one every voucher can be spent again";
+        blame(file, format!("{}; {advice}", reason.to_string()))
+    };
+    let mut builder = Database::builder();
+    builder.set_cache_size(CACHE_BYTES).set_check_integrity_on_open(true);
+    let database = builder.open(file).map_err(|error| damaged(&error))?;
+    // This also shows that the disk takes writes.
+    let version = commit(&database, |transaction| {
+        Ok(transaction.open_table(FORMAT)?.get("version")?.map(|found| found.value()))
+    });
+    match version.map_err(|error| blame(file, error))? {
+        Some(VERSION) => Ok(database),
+        Some(version) => Err(blame(
+            file,
+            format!("its format version is {version}, newer than this hushmill reads; upgrade it"),
+        )),
+        None => Err(damaged(&"it has no format version")),
     }
 }
 
@@ -112,7 +149,7 @@ impl Store for Embedded {
 #[cfg(test)]
 mod tests {
     use hushmill_protocols::pass::{Need, Rejection};
-    use redb::{ReadableDatabase, ReadableTableMetadata};
+    use redb::ReadableTableMetadata;
 
     use super::*;
 
@@ -124,17 +161,31 @@ mod tests {
         assert_eq!(store.spend(&login(100), 0).unwrap(), [Ok(())]);
         assert_eq!(store.spend(&login(100), 100).unwrap(), [Err(Rejection::Duplicate)]);
         assert_eq!(store.spend(&login(200), 101).unwrap(), [Ok(())]);
-        let tokens = store.database.begin_read().unwrap().open_table(TOKENS).unwrap();
-        assert_eq!(tokens.len().unwrap(), 1);
+        assert_eq!(store.change(|it| Ok(it.open_table(TOKENS)?.len()?)).unwrap(), 1);
     }
 
     #[test]
     fn a_damaged_store_is_refused_and_left_alone() {
         let folder = tempfile::tempdir().unwrap();
-        let (file, junk) = (folder.path().join("store"), b"junk".repeat(9999));
-        fs::write(&file, &junk).unwrap();
+        let file = folder.path().join("store");
+        for junk in [b"junk".repeat(9999), Vec::new()] {
+            fs::write(&file, &junk).unwrap();
+            assert!(Embedded::open(&file).err().unwrap().to_string().contains("from a backup"));
+            assert!(fs::read(&file).unwrap() == junk);
+        }
+    }
+
+    #[test]
+    fn a_changed_bit_does_not_make_a_token_unspent() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, token) = (folder.path().join("store"), [7; 32]);
+        let login = [vec![Claim { token, need: Need::Unspent, keep_until: 100 }]];
+        Embedded::open(&file).unwrap().spend(&login, 0).unwrap();
+        let mut bytes = fs::read(&file).unwrap();
+        let place = bytes.windows(token.len()).position(|window| window == token).unwrap();
+        bytes[place] ^= 1;
+        fs::write(&file, bytes).unwrap();
         assert!(Embedded::open(&file).err().unwrap().to_string().contains("from a backup"));
-        assert!(fs::read(&file).unwrap() == junk);
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! Where spent tokens and vouchers are recorded.
 
 mod embedded;
+#[cfg(test)]
+mod frozen;
 mod redis;
 
 use std::convert::Infallible;

@@ -88,6 +88,16 @@ impl Shared {
     }
 }
 
+fn token_key(claim: &Claim) -> String {
+    format!("{PREFIX}:token:{}", hex::encode(claim.token))
+}
+
+/// A voucher's key, and the value that says who spent it.
+fn voucher_entry(application: &Application<'_>) -> (String, String) {
+    let key = format!("{PREFIX}:voucher:{}", hex::encode(application.voucher()));
+    (key, hex::encode(application.applicant()))
+}
+
 /// Relative, so that the store's own clock does not matter.
 fn millis_to_keep(until: u64, now: u64) -> u64 {
     until.saturating_sub(now).max(1)
@@ -104,7 +114,7 @@ impl Store for Shared {
                     Need::Unspent => "unspent",
                     Need::Either => "either",
                 };
-                script.key(format!("{PREFIX}:token:{}", hex::encode(claim.token)));
+                script.key(token_key(claim));
                 script.arg(need).arg(millis_to_keep(claim.keep_until, now));
             }
         }
@@ -123,13 +133,28 @@ impl Store for Shared {
     }
 
     fn redeem(&self, application: &Application<'_>, now: u64) -> Result<bool, SetupError> {
-        let key = format!("{PREFIX}:voucher:{}", hex::encode(application.voucher()));
-        let applicant = hex::encode(application.applicant());
+        let (key, applicant) = voucher_entry(application);
         let keep = millis_to_keep(application.service().period().end() + GRACE_MILLIS, now);
         let mut commands = redis::pipe();
         commands.cmd("SET").arg(&key).arg(&applicant).arg("NX").arg("PX").arg(keep).ignore();
         commands.cmd("GET").arg(&key);
         let (first,): (String,) = self.call(|connection| commands.query(connection))?;
         Ok(first == applicant)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::frozen::{Subscription, sample};
+    use super::*;
+
+    #[test]
+    fn keys_are_those_of_the_frozen_store() {
+        let subscription = Subscription::thaw();
+        let (key, applicant) = voucher_entry(&subscription.application());
+        let mut entries = vec![format!("{key} {applicant}")];
+        entries.extend(subscription.login().iter().map(token_key));
+        let frozen = String::from_utf8(sample("spent.redis")).unwrap();
+        assert_eq!(entries, frozen.lines().collect::<Vec<_>>());
     }
 }
