@@ -8,7 +8,7 @@ pub struct Cpu {
     aes: bool,
     vaes: bool,
     sha: bool,
-    avx512: bool,
+    ifma: bool,
 }
 
 impl Cpu {
@@ -25,12 +25,9 @@ impl Cpu {
                 aes,
                 vaes: avx2 && aes && is_x86_feature_detected!("vaes"),
                 sha: is_x86_feature_detected!("sha") && is_x86_feature_detected!("sse4.1"),
-                avx512: avx2
+                ifma: avx2
                     && is_x86_feature_detected!("avx512f")
-                    && is_x86_feature_detected!("avx512bw")
-                    && is_x86_feature_detected!("avx512dq")
-                    && is_x86_feature_detected!("avx512vl")
-                    && is_x86_feature_detected!("avx512vnni"),
+                    && is_x86_feature_detected!("avx512ifma"),
             }
         }
         #[cfg(not(target_arch = "x86_64"))]
@@ -39,7 +36,7 @@ impl Cpu {
 
     /// Uses plain Rust, as on any other architecture.
     pub const fn portable() -> Self {
-        Self { avx2: false, adx: false, aes: false, vaes: false, sha: false, avx512: false }
+        Self { avx2: false, adx: false, aes: false, vaes: false, sha: false, ifma: false }
     }
 
     /// This processor, and then each older kind that it can stand in for, so that a test runs
@@ -47,11 +44,19 @@ impl Cpu {
     #[cfg(feature = "suite")]
     pub fn generations() -> Vec<Self> {
         let newest = Self::detect();
-        let zen_3 = Self { avx512: false, ..newest };
+        let zen_3 = Self { ifma: false, ..newest };
         let zen_2 = Self { vaes: false, ..zen_3 };
         let haswell = Self { sha: false, ..zen_2 };
         let mut all = vec![newest, zen_3, zen_2, haswell, Self::portable()];
         all.dedup();
+        all
+    }
+
+    /// The newest of [`Self::generations`] for each width of the Ed25519 field.
+    #[cfg(feature = "suite")]
+    pub fn lane_widths() -> Vec<Self> {
+        let mut all = Self::generations();
+        all.dedup_by_key(|cpu| (cpu.ifma, cpu.avx2));
         all
     }
 
@@ -80,16 +85,16 @@ impl Cpu {
         self.sha
     }
 
-    /// Whether kernels may use AVX-512 F, BW, DQ, VL and VNNI, with AVX2.
-    pub const fn has_avx512(self) -> bool {
-        self.avx512
+    /// Whether kernels may use AVX-512 F and IFMA, with AVX2.
+    pub const fn has_ifma(self) -> bool {
+        self.ifma
     }
 
     /// The processor's model and the instruction sets in use, as in "AMD EPYC (AVX2, MULX/ADX)".
     pub fn name(self) -> String {
         let sets = [
             (self.avx2, "AVX2"),
-            (self.avx512, "AVX-512"),
+            (self.ifma, "AVX-512 IFMA"),
             (self.adx, "MULX/ADX"),
             (self.aes, if self.vaes { "VAES" } else { "AES-NI" }),
             (self.sha, "SHA"),

@@ -1,9 +1,9 @@
 //! Work on many points, with the best code that a [`Cpu`] allows.
 
-#[cfg(target_arch = "x86_64")]
-use super::avx2::{self, Avx2};
 use super::field::with_field;
 use super::formulas::Addend;
+#[cfg(target_arch = "x86_64")]
+use super::lanes::{self, with_lanes};
 use super::windows::ScalarBytes;
 use super::{Affine, Encoding, Point, msm};
 use crate::Cpu;
@@ -17,7 +17,7 @@ pub(crate) struct Msm {
     cpu: Cpu,
     serial: msm::Scratch,
     #[cfg(target_arch = "x86_64")]
-    vector: avx2::Scratch,
+    vector: lanes::Scratch,
 }
 
 impl Msm {
@@ -26,15 +26,15 @@ impl Msm {
             cpu,
             serial: msm::Scratch::default(),
             #[cfg(target_arch = "x86_64")]
-            vector: avx2::Scratch::default(),
+            vector: lanes::Scratch::default(),
         }
     }
 
     /// The most memory that MSMs of up to this many points hold.
     pub(crate) fn bytes(&self, points: usize) -> usize {
         #[cfg(target_arch = "x86_64")]
-        if self.cpu.has_avx2() {
-            return avx2::Scratch::bytes(points) + msm::Scratch::bytes(MIN_VECTOR_POINTS);
+        if let Some(bytes) = with_lanes!(self.cpu, |l| lanes::Scratch::bytes(l, points)) {
+            return bytes + msm::Scratch::bytes(MIN_VECTOR_POINTS);
         }
         msm::Scratch::bytes(points)
     }
@@ -45,14 +45,14 @@ impl Msm {
         scalars: &[ScalarBytes],
         point: impl Fn(usize) -> Affine,
     ) -> Point {
-        with_field!(self.cpu, |f| match self.cpu {
+        with_field!(self.cpu, |f| {
             #[cfg(target_arch = "x86_64")]
-            cpu if let Some(avx2) = Avx2::new(cpu)
-                && scalars.len() >= MIN_VECTOR_POINTS =>
+            if scalars.len() >= MIN_VECTOR_POINTS
+                && let Some(sum) = with_lanes!(self.cpu, |l| self.vector.msm(l, f, scalars, &point))
             {
-                avx2.msm(f, &mut self.vector, scalars, point)
+                return sum;
             }
-            _ => self.serial.msm(f, scalars, point),
+            self.serial.msm(f, scalars, point)
         })
     }
 }
@@ -66,10 +66,8 @@ pub(crate) fn sum_rows<R>(
 ) {
     // A lone row has no additions to repay the change of radix.
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = Avx2::new(cpu)
-        && rows.len() > 1
-    {
-        return avx2.sum_rows(rows, point, sums);
+    if rows.len() > 1 && with_lanes!(cpu, |l| lanes::sum_rows(l, rows, &point, sums)).is_some() {
+        return;
     }
     let (first, rest) = rows.split_first().expect("there is a row to sum");
     with_field!(cpu, |f| {
@@ -92,14 +90,10 @@ pub(crate) fn decode_all(
     mut sink: impl FnMut(Affine),
 ) -> Option<()> {
     with_field!(cpu, |f| {
-        let rest = match encoding {
-            #[cfg(target_arch = "x86_64")]
-            Encoding::Compressed if let Some(avx2) = Avx2::new(cpu) => {
-                avx2.decompress_blocks(f, bytes, &mut sink)?
-            }
-            _ => bytes,
-        };
-        for point in rest.chunks(encoding.point_bytes()) {
+        #[cfg(target_arch = "x86_64")]
+        let bytes = with_lanes!(cpu, |l| lanes::decode_blocks(l, f, bytes, encoding, &mut sink)?)
+            .unwrap_or(bytes);
+        for point in bytes.chunks(encoding.point_bytes()) {
             sink(Affine::decode_with(f, point, encoding)?);
         }
         Some(())

@@ -5,11 +5,11 @@
 //! curve. Each public function picks the processor's best multiplier.
 
 pub(crate) mod affine;
-#[cfg(target_arch = "x86_64")]
-pub(crate) mod avx2;
 pub(crate) mod bulk;
 pub(crate) mod field;
 pub(crate) mod formulas;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod lanes;
 mod msm;
 mod point;
 mod ristretto;

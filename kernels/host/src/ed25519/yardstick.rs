@@ -9,8 +9,8 @@ use crate::Cpu;
 /// under way at once, so the time is that of the multiplier and not of its latency.
 pub fn run_field_products(cpu: Cpu, count: usize) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = super::avx2::Avx2::new(cpu) {
-        return avx2.run_products(count);
+    if super::lanes::with_lanes!(cpu, |l| super::lanes::run_products(l, count)).is_some() {
+        return;
     }
     let factor = black_box(Fe::SQRT_MINUS_ONE);
     let [mut a, mut b, mut c, mut d] = black_box([factor; 4]);

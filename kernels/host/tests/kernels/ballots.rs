@@ -1,4 +1,4 @@
-//! The ballot suite on the reference and on both CPU paths.
+//! The ballot suite on the reference and on each CPU path.
 
 use hushmill_kernels::ballots::suite::{self, Shape, boundaries};
 use hushmill_kernels::ballots::{BallotKernels, MAX_ELEMENTS, MAX_PROOF_POINTS};
@@ -10,8 +10,9 @@ const ENCODINGS: [Encoding; 2] = [Encoding::Uncompressed, Encoding::Compressed];
 /// Runs `check` on each back end, with the largest size that it takes quickly.
 fn on_each(check: impl Fn(&dyn BallotKernels, usize)) {
     check(&Reference, 33);
-    check(&Cpu::portable(), 600);
-    check(&Cpu::detect(), 2100);
+    for cpu in Cpu::lane_widths() {
+        check(&cpu, if cpu.has_avx2() { 2100 } else { 600 });
+    }
 }
 
 #[test]

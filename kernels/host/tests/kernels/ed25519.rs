@@ -90,8 +90,8 @@ fn decompression_accepts_just_what_dalek_writes() {
             let ours = Affine::decode(&bytes, Encoding::Compressed);
             assert_eq!(ours, expected.as_ref().map(Affine::from_dalek));
             // Many points at once take another path.
-            let many = ed25519::decode_points(&bytes.repeat(8), Encoding::Compressed);
-            assert_eq!(many, ours.map(|point| vec![point; 8]));
+            let many = ed25519::decode_points(&bytes.repeat(16), Encoding::Compressed);
+            assert_eq!(many, ours.map(|point| vec![point; 16]));
         }
     }
 }

@@ -19,7 +19,7 @@ fn a_worker_stays_within_its_declared_memory() {
         let points = ballots.each_ref().map(|ballot| ballot.points());
         let claims = ballots.each_ref().map(|ballot| Some(ballot.claim.clone()));
         let rows: [usize; BALLOTS] = std::array::from_fn(|row| row);
-        for cpu in [Cpu::portable(), Cpu::detect()] {
+        for cpu in Cpu::lane_widths() {
             let key = cpu.ballot_key(&campaign.key).unwrap();
             let peak = peak_heap(|| {
                 let mut worker = key.worker().unwrap();

@@ -7,9 +7,9 @@ mod places;
 use self::adder::Adder;
 use self::herd::Herd;
 use super::{Course, Leg, LegEnd, Mark, Origin, Stride, WalkKernels, Walker};
-#[cfg(target_arch = "x86_64")]
-use crate::ed25519::avx2::Avx2;
 use crate::ed25519::field::with_field;
+#[cfg(target_arch = "x86_64")]
+use crate::ed25519::lanes::with_lanes;
 use crate::{Cpu, KernelError};
 
 /// Legs that share an inversion. It costs 70 steps, and their state must stay in the L2 cache.
@@ -36,12 +36,14 @@ impl Walker for Cpu {
         let mut ends = vec![LegEnd::default(); legs.len()];
         for (legs, ends) in legs.chunks(WIDTH).zip(ends.chunks_mut(WIDTH)) {
             let starts: Vec<_> = legs.iter().map(|leg| origins[leg.origin as usize]).collect();
-            with_field!(*self, |f| match *self {
+            with_field!(*self, |f| {
                 #[cfg(target_arch = "x86_64")]
-                cpu if let Some(avx2) = Avx2::new(cpu) => {
-                    Herd::place(course, places::Vector::new(avx2, f, &starts), legs).run(ends);
+                if let Some(()) = with_lanes!(*self, |l| {
+                    Herd::place(course, places::Vector::new(l, f, &starts), legs).run(ends)
+                }) {
+                    continue;
                 }
-                _ => Herd::place(course, places::Serial::new(f, starts), legs).run(ends),
+                Herd::place(course, places::Serial::new(f, starts), legs).run(ends);
             });
         }
         Ok(ends)

@@ -1,9 +1,9 @@
 //! Where a herd's legs stand, in the form that suits the instruction set.
 
 use super::adder::Adder;
-#[cfg(target_arch = "x86_64")]
-use crate::ed25519::avx2::{Avx2, Chords};
 use crate::ed25519::field::Field;
+#[cfg(target_arch = "x86_64")]
+use crate::ed25519::lanes::{Chords, Lanes};
 use crate::walks::{Origin, Stride};
 
 pub(super) trait Places {
@@ -44,22 +44,22 @@ impl<F: Field> Places for Serial<F> {
     }
 }
 
-/// Four places at a time, with AVX2.
+/// A place in each lane.
 #[cfg(target_arch = "x86_64")]
-pub(super) struct Vector<F> {
+pub(super) struct Vector<const N: usize, L: Lanes<N>, F> {
     f: F,
-    chords: Chords,
+    chords: Chords<N, L>,
 }
 
 #[cfg(target_arch = "x86_64")]
-impl<F: Field> Vector<F> {
-    pub(super) fn new(avx2: Avx2, f: F, places: &[Origin]) -> Self {
-        Self { f, chords: Chords::new(avx2, bytemuck::cast_slice(places)) }
+impl<const N: usize, L: Lanes<N>, F: Field> Vector<N, L, F> {
+    pub(super) fn new(l: L, f: F, places: &[Origin]) -> Self {
+        Self { f, chords: Chords::new(l, bytemuck::cast_slice(places)) }
     }
 }
 
 #[cfg(target_arch = "x86_64")]
-impl<F: Field> Places for Vector<F> {
+impl<const N: usize, L: Lanes<N>, F: Field> Places for Vector<N, L, F> {
     fn add(&mut self, strides: &[Stride], choices: &[u8]) {
         self.chords.add(self.f, bytemuck::cast_slice(strides), choices);
     }

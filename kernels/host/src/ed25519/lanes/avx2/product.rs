@@ -9,34 +9,9 @@ use std::arch::x86_64::{
 };
 
 use super::field::{Fe4, splat};
-
-/// A loop whose index is a constant, so that arrays of vectors stay in registers.
-macro_rules! unrolled {
-    ($index:ident in [$($value:literal),*] => $body:block) => {
-        $({
-            const $index: usize = $value;
-            $body
-        })*
-    };
-}
+use crate::ed25519::lanes::macros::unrolled;
 
 impl Fe4 {
-    /// Takes this magnitude up to 9, and that of `other` up to 3.
-    #[inline]
-    #[target_feature(enable = "avx2")]
-    pub(super) fn mul(&self, other: &Self) -> Self {
-        self.times(&Factor::new(other))
-    }
-
-    /// Takes this magnitude up to 9.
-    #[inline]
-    #[target_feature(enable = "avx2")]
-    pub(super) fn times(&self, other: &Factor) -> Self {
-        let mut product = Self::ZERO;
-        product.set_product(self, other);
-        product
-    }
-
     /// Takes `left` of magnitude up to 9. The largest column is below 125·2^52 times both magnitudes,
     /// which is less than 2^64.
     #[inline(never)]
@@ -81,7 +56,7 @@ impl Fe4 {
             columns[K] = _mm256_and_si256(columns[K], splat((1 << BITS) - 1));
             columns[(K + 1) % 10] = _mm256_add_epi64(columns[(K + 1) % 10], carry);
         });
-        let mut packed = Self::ZERO;
+        let mut packed = Self([splat(0); 5]);
         for i in 0..5 {
             packed.0[i] =
                 _mm256_or_si256(columns[2 * i], _mm256_slli_epi64(columns[2 * i + 1], 32));
@@ -94,7 +69,7 @@ impl Fe4 {
 ///
 /// Column k of a product takes limb i of the left side times entry 9 + k − i. Entries from 9 on are
 /// the limbs. Below that the index has wrapped past 2^255, so they are limbs 1 to 9 times 19.
-pub(super) struct Factor([__m256i; 19]);
+pub(crate) struct Factor([__m256i; 19]);
 
 impl Factor {
     /// Takes a magnitude up to 3, so that each entry is below 19·3.03·2^26 < 2^32.
@@ -154,72 +129,5 @@ fn add_product<const ENTRY: usize>(column: &mut __m256i, limb: __m256i, table: &
             product = out(ymm_reg) _,
             options(readonly, nostack, preserves_flags),
         );
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use num_bigint::BigUint;
-
-    use super::*;
-    use crate::Cpu;
-    use crate::ed25519::field::Fe;
-
-    /// Every limb at the most that the magnitude allows, and the integer that this makes.
-    fn largest(magnitude: u64) -> (Fe4, BigUint) {
-        let [even, odd] =
-            [26, 25].map(|bits| (1u64 << bits) - 1).map(|m| (m + m / 100) * magnitude);
-        let value = (0..5u32).map(|i| BigUint::from(even + (odd << 26)) << (51 * i)).sum();
-        (bytemuck::cast([even | odd << 32; 20]), value)
-    }
-
-    fn has_avx2() -> bool {
-        if !Cpu::detect().has_avx2() {
-            assert!(std::env::var_os("CI").is_none(), "CI on x86-64 needs AVX2");
-            eprintln!("skipped: this processor has no AVX2");
-        }
-        Cpu::detect().has_avx2()
-    }
-
-    #[test]
-    fn elements_around_multiples_of_p_become_canonical() {
-        if !has_avx2() {
-            return;
-        }
-        let p = (BigUint::from(1u8) << 255u8) - 19u8;
-        let mut cases = vec![largest(1), largest(9)];
-        for below_2_255 in [1, 2, 18, 19, 20, 38, 39] {
-            let value = Fe([u64::MAX - below_2_255 + 1, u64::MAX, u64::MAX, u64::MAX >> 1]);
-            let integer = BigUint::from_bytes_le(&value.to_bytes());
-            // SAFETY: the processor has AVX2.
-            unsafe {
-                let value = Fe4::new([value; 4]);
-                cases.push((value, integer.clone()));
-                cases.push((value.add(&value), &integer * 2u8));
-                cases.push((Fe4::ZERO.sub(&value), &p * 2u8 - &integer));
-                cases.push((value.sub(&value).sub(&Fe4::ZERO), BigUint::ZERO));
-            }
-        }
-        for (value, integer) in cases {
-            // SAFETY: the processor has AVX2.
-            let (canonical, limbs) = unsafe { value.canonical() };
-            assert_eq!(BigUint::from_bytes_le(&canonical.lane(2).to_bytes()), integer % &p);
-            assert_eq!(limbs.map(|limb| limb[2]), canonical.lane(2).0[..3]);
-        }
-    }
-
-    #[test]
-    fn nothing_overflows_at_the_largest_magnitudes() {
-        if !has_avx2() {
-            return;
-        }
-        let p = (BigUint::from(1u8) << 255u8) - 19u8;
-        let ((left, a), (right, b)) = (largest(9), largest(3));
-        // SAFETY: the processor has AVX2.
-        let (product, square) = unsafe { (left.mul(&right), Factor::new(&right).square()) };
-        for (got, expected) in [(product, a * &b), (square, &b * &b)] {
-            assert!(got.is_within(1));
-            assert_eq!(BigUint::from_bytes_le(&got.lane(3).to_bytes()) % &p, expected % &p);
-        }
     }
 }

@@ -1,50 +1,39 @@
 //! Four field elements in radix 2^25.5.
 //!
-//! An element has ten limbs, of 26 and 25 bits in turn. Its *magnitude* is the most by which a limb
-//! may exceed that size, as a factor. Products and conversions give magnitude 1, or at most 1% more,
-//! and sums carry nothing, so formulas must keep count.
+//! An element has ten limbs, of 26 and 25 bits in turn. Magnitude 1 allows each 1% more.
 
 use std::arch::x86_64::{
     __m256i, _mm256_add_epi32, _mm256_add_epi64, _mm256_and_si256, _mm256_blendv_epi8,
-    _mm256_mul_epu32, _mm256_or_si256, _mm256_permute2x128_si256, _mm256_set1_epi64x,
-    _mm256_slli_epi64, _mm256_srli_epi64, _mm256_sub_epi32, _mm256_unpackhi_epi64,
-    _mm256_unpacklo_epi64,
+    _mm256_mul_epu32, _mm256_or_si256, _mm256_permute2x128_si256, _mm256_set_epi64x,
+    _mm256_set1_epi64x, _mm256_slli_epi64, _mm256_srli_epi64, _mm256_sub_epi32,
+    _mm256_unpackhi_epi64, _mm256_unpacklo_epi64,
 };
 
-use bytemuck::{Pod, Zeroable, cast, cast_mut, cast_ref};
+use bytemuck::{Pod, Zeroable, cast, cast_ref};
 
 use super::LANES;
 use crate::ed25519::field::Fe;
+use crate::ed25519::lanes::{WORD_MASK, Words};
 
 const EVEN_MASK: u64 = (1 << 26) - 1;
 const ODD_MASK: u64 = (1 << 25) - 1;
-const WORD_MASK: u64 = (1 << 51) - 1;
+
+/// 2p, whose limbs are at least those of any element of magnitude 1.
+const BIAS: Words = {
+    let full = 2 * (EVEN_MASK | ODD_MASK << 32);
+    [full - 2 * 18, full, full, full, full]
+};
 
 /// Vector i holds limbs 2i and 2i + 1 of each lane, in the lane's low and high 32 bits.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
-pub(super) struct Fe4(pub(super) [__m256i; 5]);
+pub(crate) struct Fe4(pub(super) [__m256i; 5]);
 
 impl Fe4 {
-    pub(super) const ZERO: Self = Self::repeat([0; 5]);
-    pub(super) const ONE: Self = Self::repeat([1, 0, 0, 0, 0]);
-
-    /// Each limb is at least that of any element of magnitude 1.
-    const TWICE_P: Self = {
-        let full = 2 * (EVEN_MASK | ODD_MASK << 32);
-        Self::repeat([full - 2 * 18, full, full, full, full])
-    };
-
-    const fn repeat([a, b, c, d, e]: [u64; 5]) -> Self {
-        // SAFETY: both types are twenty plain words.
-        unsafe { std::mem::transmute([[a; LANES], [b; LANES], [c; LANES], [d; LANES], [e; LANES]]) }
-    }
-
-    /// Takes integers below 2^255.
     #[inline]
     #[target_feature(enable = "avx2")]
     pub(super) fn new(elements: [Fe; LANES]) -> Self {
-        let [l0, l1, l2, l3] = transpose(cast(elements));
+        let [l0, l1, l2, l3] = columns(cast(elements));
         Self::from_words([
             l0,
             _mm256_or_si256(_mm256_srli_epi64(l0, 51), _mm256_slli_epi64(l1, 13)),
@@ -65,26 +54,17 @@ impl Fe4 {
         Self(words)
     }
 
-    #[inline(always)]
-    fn words(&self) -> &[[u64; LANES]; 5] {
-        cast_ref(self)
-    }
-
-    /// One lane of an element of magnitude 1, which is therefore below 2^256.
     #[inline]
-    pub(super) fn lane(&self, lane: usize) -> Fe {
-        let word = |i: usize| {
-            let limbs = self.words()[i][lane];
-            u128::from((limbs & 0xffff_ffff) + (limbs >> 32 << 26))
-        };
-        let l0 = word(0) + (word(1) << 51);
-        let l1 = (l0 >> 64) + (word(2) << 38);
-        let l2 = (l1 >> 64) + (word(3) << 25);
-        let l3 = (l2 >> 64) + (word(4) << 12);
-        Fe([l0 as u64, l1 as u64, l2 as u64, l3 as u64])
+    #[target_feature(enable = "avx2")]
+    pub(super) fn repeat(&[a, b, c, d, e]: &Words) -> Self {
+        Self([splat(a), splat(b), splat(c), splat(d), splat(e)])
     }
 
-    /// Takes magnitude up to 9. Returns the elements below p, and their low three 64-bit limbs.
+    #[inline(always)]
+    pub(super) fn word_value(word: u64) -> u64 {
+        (word & 0xffff_ffff) + (word >> 32 << 26)
+    }
+
     #[inline]
     #[target_feature(enable = "avx2")]
     pub(super) fn canonical(&self) -> (Self, [[u64; LANES]; 3]) {
@@ -116,62 +96,36 @@ impl Fe4 {
         (Self::from_words(words), cast(limbs))
     }
 
-    /// Sets one lane from a lane of `source`.
-    #[inline]
-    pub(super) fn copy_lane(&mut self, lane: usize, source: &Self, source_lane: usize) {
-        let words: &mut [[u64; LANES]; 5] = cast_mut(self);
-        for (word, source) in words.iter_mut().zip(source.words()) {
-            word[lane] = source[source_lane];
-        }
-    }
-
-    /// One lane, in all four.
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub(super) fn broadcast(&self, lane: usize) -> Self {
-        let mut copies = Self::ZERO;
-        for (copy, word) in copies.0.iter_mut().zip(self.words()) {
-            *copy = splat(word[lane]);
-        }
-        copies
-    }
-
-    /// Magnitudes add.
-    #[inline]
-    #[target_feature(enable = "avx2")]
-    pub(super) fn add(mut self, other: &Self) -> Self {
+    pub(super) fn add(&self, other: &Self) -> Self {
+        let mut sum = *self;
         for i in 0..5 {
-            self.0[i] = _mm256_add_epi32(self.0[i], other.0[i]);
+            sum.0[i] = _mm256_add_epi32(sum.0[i], other.0[i]);
         }
-        self
+        sum
     }
 
-    /// Takes `other` of magnitude 1, and adds 2 to this magnitude.
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub(super) fn sub(self, other: &Self) -> Self {
-        let mut difference = self.add(&Self::TWICE_P);
+    pub(super) fn sub(&self, other: &Self) -> Self {
+        let mut difference = self.add(&Self::repeat(&BIAS));
         for i in 0..5 {
             difference.0[i] = _mm256_sub_epi32(difference.0[i], other.0[i]);
         }
         difference
     }
 
-    /// Takes magnitude 1, and gives 2.
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub(super) fn negate_where(self, mask: __m256i) -> Self {
-        self.replace_where(mask, &Self::ZERO.sub(&self))
-    }
-
-    /// `other` in the lanes where `mask` is all ones.
-    #[inline]
-    #[target_feature(enable = "avx2")]
-    pub(super) fn replace_where(mut self, mask: __m256i, other: &Self) -> Self {
+    pub(super) fn choose(digits: [i32; LANES], a: &Self, b: &Self) -> Self {
+        let sign = |lane: usize| i64::from(digits[lane] >> 31);
+        let negative = _mm256_set_epi64x(sign(3), sign(2), sign(1), sign(0));
+        let mut chosen = *a;
         for i in 0..5 {
-            self.0[i] = _mm256_blendv_epi8(self.0[i], other.0[i], mask);
+            chosen.0[i] = _mm256_blendv_epi8(a.0[i], b.0[i], negative);
         }
-        self
+        chosen
     }
 
     pub(super) fn is_within(&self, magnitude: u32) -> bool {
@@ -190,7 +144,7 @@ pub(super) fn splat(word: u64) -> __m256i {
 /// Transposes four rows of four 64-bit words.
 #[inline]
 #[target_feature(enable = "avx2")]
-pub(super) fn transpose([a, b, c, d]: [__m256i; 4]) -> [__m256i; 4] {
+pub(super) fn columns([a, b, c, d]: [__m256i; 4]) -> [__m256i; 4] {
     let (ac_low, ac_high) =
         (_mm256_permute2x128_si256(a, c, 0x20), _mm256_permute2x128_si256(a, c, 0x31));
     let (bd_low, bd_high) =
@@ -202,3 +156,5 @@ pub(super) fn transpose([a, b, c, d]: [__m256i; 4]) -> [__m256i; 4] {
         _mm256_unpackhi_epi64(ac_high, bd_high),
     ]
 }
+
+pub(super) use columns as rows;
