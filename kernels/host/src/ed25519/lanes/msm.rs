@@ -27,7 +27,8 @@ pub(crate) struct Scratch {
 impl Scratch {
     /// The most memory that MSMs of up to this many points hold.
     pub(crate) fn bytes<const N: usize>(_: impl Lanes<N>, points: usize) -> usize {
-        let digits = windows::most_buckets(points, max_width(N)) + 1;
+        // Windows come N at a time, so fewer than 32 points can have more buckets than points.
+        let digits = windows::most_buckets(points.max(32), max_width(N)) + 1;
         points.next_multiple_of(N) * size_of::<Addend>() + digits * N * size_of::<Bucket>()
     }
 
@@ -147,4 +148,24 @@ fn weighted_sums<const N: usize, L: Lanes<N>>(l: L, buckets: &[Bucket]) -> Point
 #[inline(always)]
 fn bucket_places<const N: usize>(digits: [i32; N]) -> [usize; N] {
     std::array::from_fn(|lane| digits[lane].unsigned_abs() as usize * N + lane)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ed25519::field::Portable;
+    use crate::ed25519::lanes::Ifma;
+
+    #[test]
+    fn few_points_stay_within_the_declared_memory() {
+        for (points, bits) in (8..=33).flat_map(|points| [32, 40, 48].map(|bits| (points, bits))) {
+            let mut scalar = [0; 32];
+            scalar[..bits / 8].fill(0xff);
+            let mut scratch = Scratch::default();
+            scratch.msm(Ifma::STAND_IN, Portable, &vec![scalar; points], |_| Affine::IDENTITY);
+            let held = scratch.addends.capacity() * size_of::<Addend>()
+                + scratch.buckets.capacity() * size_of::<Bucket>();
+            assert!(held <= Scratch::bytes(Ifma::STAND_IN, points), "{points} of {bits} bits");
+        }
+    }
 }
