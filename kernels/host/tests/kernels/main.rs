@@ -2,6 +2,7 @@
 
 mod ballots;
 mod chains;
+mod decoding;
 mod ed25519;
 mod feldman;
 mod g1;
