@@ -151,6 +151,8 @@ test("a manifest is refused if it is not as offered, not signed, or against a ru
     [signed({ number: 2 }), /another publisher or number/],
     [signed({ publisher: ROOT }), /another publisher or number/],
     [signed({ objects: [] }), /no rows/],
+    [signed({ objects: {} }), /objects is not a list/],
+    [signed({ objects: [{ ...OBJECT, name: 7 }] }), /name is not text/],
     [signed({ objects: [{ ...OBJECT, parts: [] }] }), /no parts/],
     [signed({ objects: [{ ...OBJECT, parts: [{ bytes: 9001, root: ROOT }] }] }), /bytes is not/],
     [signed({ objects: [{ ...OBJECT, id: "zz" }] }), /id is not/],
@@ -196,6 +198,7 @@ test("a node's machines must serve each column once", () => {
   for (const ranges of [[], ["0"], ["1-"], ["0-1", "1-"], ["0-&from=1"]]) {
     assert.throws(() => starts(...ranges), /each column once|not a range/);
   }
+  assert.throws(() => starts(...new Array<string>(65).fill("0-")), /too many machines/);
 });
 
 test("discovery refuses one operator twice, and a machine of another operator", async (t) => {
