@@ -1,6 +1,8 @@
 //! Spent tokens and vouchers, across restarts and between servers. An epoch here lasts a day.
 
+use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::sync::Barrier;
@@ -103,7 +105,7 @@ fn valkey(sandbox: &Sandbox, options: &str) -> Option<Process> {
     command.args(options.split_whitespace()).arg("--unixsocket").arg(&socket);
     let process =
         Process(command.current_dir(sandbox.path("")).stdout(Stdio::null()).spawn().unwrap());
-    eventually("Valkey listens", || std::os::unix::net::UnixStream::connect(&socket).is_ok());
+    eventually("Valkey listens", || UnixStream::connect(&socket).is_ok());
     Some(process)
 }
 
@@ -134,6 +136,28 @@ fn logins_raced_at_two_servers_on_valkey_have_one_winner() {
     }
     let [first, second] = servers;
     assert_remembers(&sandbox, first, || second);
+}
+
+#[test]
+fn valkey_keeps_the_requests_of_a_batch_apart_and_no_token_for_ever() {
+    let mut sandbox = with_keys(DAY);
+    let Some(_valkey) = valkey(&sandbox, "") else { return };
+    let serve = on_valkey(&mut sandbox).replace("--batch-wait 0", "--batch-wait 300");
+    let server = &Server::start(&mut sandbox.command(&serve));
+    let subscribers = [(); 4].map(|()| subscriber(&sandbox));
+    for expected in ["accepted", "duplicate"] {
+        thread::scope(|scope| {
+            for (subscriber, epochs) in subscribers.iter().zip(1..) {
+                let login = move || verdict(server, subscriber, Kind::Login, epochs);
+                scope.spawn(move || assert_eq!(login(), expected));
+            }
+        });
+    }
+
+    let (mut socket, mut reply) = (UnixStream::connect(sandbox.path("valkey")).unwrap(), vec![]);
+    socket.write_all(b"AUTH sesame\r\nINFO keyspace\r\nQUIT\r\n").unwrap();
+    socket.read_to_end(&mut reply).unwrap();
+    assert!(String::from_utf8(reply).unwrap().contains("keys=10,expires=10"));
 }
 
 #[test]
