@@ -9,9 +9,13 @@ use serde_json::Value;
 use super::{CAMPAIGN, campaign, flow, truth};
 use crate::support::{Ran, Sandbox, test_file};
 
-/// With so little memory the 36 rows take several passes, in units of a few rows.
 const NIGHT: &str = "ballots verify in --campaign keys/campaign.pub --window w v --close v \
-    --threads 1 --memory 18MiB --checkpoint-seconds 0 --out run --json";
+    --threads 1 --out run --json";
+
+/// With so little memory the 36 rows take several passes, in units of a few rows.
+fn tight_night(eve: &Sandbox) -> String {
+    format!("{NIGHT} --memory {} --checkpoint-seconds 0", eve.least_memory(NIGHT))
+}
 
 /// What must be the same after any crash.
 #[derive(Debug, PartialEq)]
@@ -64,7 +68,7 @@ fn run_with_fault(sandbox: &mut Sandbox, command: &str, variable: &str, step: u3
 }
 
 /// Checks what a broken run left, runs it again, and returns the rows that were resumed.
-fn recover(sandbox: &Sandbox, clean: &Results, step: u32) -> u64 {
+fn recover(sandbox: &Sandbox, night: &str, clean: &Results, step: u32) -> u64 {
     if let Ok(summary) = fs::read(sandbox.path("run/summary.json")) {
         assert_eq!(
             results(sandbox, &serde_json::from_slice(&summary).unwrap()),
@@ -76,7 +80,7 @@ fn recover(sandbox: &Sandbox, clean: &Results, step: u32) -> u64 {
     let is_recorded = ledger["entries"].as_array().unwrap().len() == 2;
     assert!(is_recorded || !sandbox.path("run/release").exists(), "step {step}");
 
-    let again = sandbox.run(NIGHT);
+    let again = sandbox.run(night);
     assert_eq!(again.status, Some(0), "step {step}: {}", again.stderr);
     let summary = again.json();
     assert_eq!(results(sandbox, &summary), *clean, "step {step}");
@@ -89,14 +93,15 @@ fn recover(sandbox: &Sandbox, clean: &Results, step: u32) -> u64 {
 #[test]
 fn a_kill_at_any_step_loses_nothing_and_repeats_little() {
     let (eve, clean) = eve_of_a_night();
+    let night = tight_night(&eve);
     let mut resumed = BTreeSet::new();
     for step in 1.. {
         let mut sandbox = eve.copy();
-        if run_with_fault(&mut sandbox, NIGHT, "KILL_AT", step).status.is_some() {
+        if run_with_fault(&mut sandbox, &night, "KILL_AT", step).status.is_some() {
             assert!(step > 30, "only {step} steps");
             break;
         }
-        resumed.insert(recover(&sandbox, &clean, step));
+        resumed.insert(recover(&sandbox, &night, &clean, step));
     }
     // Every checkpoint was resumed from, and none is over a pass's rows from the next.
     let resumed: Vec<u64> = resumed.into_iter().collect();
@@ -107,15 +112,16 @@ fn a_kill_at_any_step_loses_nothing_and_repeats_little() {
 #[test]
 fn a_full_disk_leaves_nothing_that_looks_complete() {
     let (eve, clean) = eve_of_a_night();
+    let night = tight_night(&eve);
     for step in (1..).step_by(2) {
         let mut sandbox = eve.copy();
-        let ran = run_with_fault(&mut sandbox, NIGHT, "FULL_AT", step);
+        let ran = run_with_fault(&mut sandbox, &night, "FULL_AT", step);
         if ran.status == Some(0) {
             assert!(step > 15, "only {step} steps");
             break;
         }
         assert!(ran.status == Some(1) && ran.stderr.contains("No space left"), "{}", ran.stderr);
-        recover(&sandbox, &clean, step);
+        recover(&sandbox, &night, &clean, step);
     }
 }
 
@@ -123,12 +129,7 @@ fn a_full_disk_leaves_nothing_that_looks_complete() {
 fn killed_after_commit(eve: &Sandbox) -> Sandbox {
     let killed_at = |step| {
         let mut sandbox = eve.copy();
-        run_with_fault(
-            &mut sandbox,
-            &NIGHT.replace("18MiB --checkpoint-seconds 0", "1GiB"),
-            "KILL_AT",
-            step,
-        );
+        run_with_fault(&mut sandbox, NIGHT, "KILL_AT", step);
         sandbox
     };
     let committed = |it: &Sandbox| {
@@ -164,7 +165,7 @@ fn a_killed_withdrawal_is_finished_by_running_it_again() {
     let withdraw = format!("ballots withdraw run {CAMPAIGN}");
     for step in 1.. {
         let mut sandbox = eve.copy();
-        sandbox.ok(&NIGHT.replace("18MiB --checkpoint-seconds 0", "1GiB").replace("--json", ""));
+        sandbox.ok(&NIGHT.replace("--json", ""));
         let ran = run_with_fault(&mut sandbox, &withdraw, "KILL_AT", step);
         if sandbox.run(NIGHT).stderr.contains("half withdrawn") {
             sandbox.ok(&withdraw);
@@ -179,10 +180,7 @@ fn a_killed_withdrawal_is_finished_by_running_it_again() {
 #[test]
 fn a_shard_or_a_merge_that_is_killed_goes_on() {
     let (eve, clean) = eve_of_a_night();
-    let shard = |index| {
-        let night = NIGHT.replace("18MiB --checkpoint-seconds 0", "1GiB");
-        night.replace("--out run", &format!("--shard {index}/2 --out {index}"))
-    };
+    let shard = |index| NIGHT.replace("--out run", &format!("--shard {index}/2 --out {index}"));
     let merge = format!("ballots merge 0 1 {CAMPAIGN} --out run --json");
     assert_eq!(eve.run(&shard(0)).status, Some(0));
     for step in 1.. {
@@ -200,7 +198,8 @@ fn a_shard_or_a_merge_that_is_killed_goes_on() {
 #[test]
 fn an_unfinished_run_refuses_other_input() {
     let (mut sandbox, _) = eve_of_a_night();
-    run_with_fault(&mut sandbox, NIGHT, "KILL_AT", 12);
+    let night = tight_night(&sandbox);
+    run_with_fault(&mut sandbox, &night, "KILL_AT", 12);
     fs::remove_file(sandbox.path("in/1.parquet")).unwrap();
-    sandbox.refuses(1, NIGHT, &["unfinished run", "input files"]);
+    sandbox.refuses(1, &night, &["unfinished run", "input files"]);
 }

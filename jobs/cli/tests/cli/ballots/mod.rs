@@ -123,6 +123,13 @@ fn flow(summary: &Value) -> [u64; 5] {
 }
 
 impl Sandbox {
+    /// The `--memory` that a command asks for. It grows with the width of the processor's vectors.
+    fn least_memory(&self, command: &str) -> String {
+        let refusal = self.copy().run(&format!("{command} --memory 1MiB")).stderr;
+        let (_, advice) = refusal.split_once("needs --memory ").expect(&refusal);
+        advice.split_whitespace().next().unwrap().to_owned()
+    }
+
     fn write_ballots(&self, name: &str, rows: &[Row]) {
         let columns: [(&str, ArrayRef, bool); 3] = [
             (

@@ -3,7 +3,7 @@
 use hushmill_protocols::ballots::Tampering;
 use serde_json::Value;
 
-use super::{HOSTILE, campaign, flow, hostile_night, truth, write_hostile_night};
+use super::{CAMPAIGN, HOSTILE, campaign, flow, hostile_night, truth, write_hostile_night};
 
 #[test]
 fn every_bad_row_gets_its_verdict_however_the_night_is_batched() {
@@ -52,7 +52,7 @@ fn small_order_parts_are_accepted_alone_and_in_any_batch() {
 #[test]
 fn buckets_over_capacity_split_and_sums_over_memory_take_passes() {
     // An aggregate holds 42 ballots, and a segment 5.
-    let (empty, mut clients) = campaign("--ads 300 --lanes 3 --lane-bits 7 --min-clients 10");
+    let (eve, mut clients) = campaign("--ads 300 --lanes 3 --lane-bits 7 --min-clients 10");
     let mut rows = Vec::new();
     for client in 0..85 {
         rows.push(clients.row("w", "large", &format!("c{client}")));
@@ -65,11 +65,13 @@ fn buckets_over_capacity_split_and_sums_over_memory_take_passes() {
     rows.extend(clients.rows("w", "small", 0..9));
     rows.splice(40..40, rows[10..30].to_vec());
 
+    eve.write_ballots("in/0.parquet", &rows[..100]);
+    eve.write_ballots("in/1.arrow", &rows[100..]);
+    let least = eve.least_memory(&format!("ballots verify in --window w v --out run {CAMPAIGN}"));
+
     let mut releases = Vec::new();
-    for memory in ["18MiB", "1GiB"] {
-        let sandbox = empty.copy();
-        sandbox.write_ballots("in/0.parquet", &rows[..100]);
-        sandbox.write_ballots("in/1.arrow", &rows[100..]);
+    for memory in [&least, "1GiB"] {
+        let sandbox = eve.copy();
         let summary = sandbox.verify(&format!("in --window w v --memory {memory} --out run"));
         assert_eq!(
             (flow(&summary), &summary["verdicts"]["duplicate"]),
