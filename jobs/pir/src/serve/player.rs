@@ -1,4 +1,4 @@
-//! The web player's page, which the key server serves. Its source is in `jobs/pir/player`.
+//! The web player's page, which the key server serves. Its source is in `jobs/web/player`.
 
 use axum::Router;
 use axum::http::HeaderValue;
@@ -19,10 +19,10 @@ const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// The scripts are built ahead, so that building this crate needs no Node.
 const FILES: [(&str, &str, &str); 4] = [
-    ("", "text/html; charset=utf-8", include_str!("../../player/index.html")),
-    ("player.css", "text/css; charset=utf-8", include_str!("../../player/player.css")),
-    ("player.js", SCRIPT, include_str!("../../player/bundle/player.js")),
-    ("downloader.js", SCRIPT, include_str!("../../player/bundle/downloader.js")),
+    ("", "text/html; charset=utf-8", include_str!("../../../web/player/index.html")),
+    ("player.css", "text/css; charset=utf-8", include_str!("../../../web/player/player.css")),
+    ("player.js", SCRIPT, include_str!("../../../web/player/bundle/player.js")),
+    ("downloader.js", SCRIPT, include_str!("../../../web/player/bundle/downloader.js")),
 ];
 
 /// The page may load its own files, play what it has decrypted, and turn no text into markup.

@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import typescript from "typescript-eslint";
 
 export default [
-  { ignores: ["build", "bundle", "eslint.config.js"] },
+  { ignores: ["build", "dist", "player/bundle", "eslint.config.js"] },
   js.configs.recommended,
   ...typescript.configs.strictTypeChecked,
   {

@@ -7,18 +7,18 @@ import { test } from "node:test";
 
 import { ed25519, ristretto255, ristretto255_oprf } from "@noble/curves/ed25519.js";
 
-import { type Bytes, concat, fromHex, utf8, xorInto } from "../src/bytes";
-import { checkApart, newestInCommon, readDescriptor, sourcesOf } from "../src/descriptor";
-import { discover } from "../src/discover";
-import { fetchWhole } from "../src/http";
-import { obtainKey } from "../src/key";
-import type { Layout } from "../src/layout";
-import { verifyManifest } from "../src/manifest";
-import { queryShares } from "../src/query";
-import { Opener } from "../src/row";
-import { fetchRows } from "../src/rows";
-import { SPEED, Timetable } from "../src/timetable";
-import { webmType } from "../src/webm";
+import { type Bytes, concat, fromHex, utf8, xorInto } from "../../player/src/bytes";
+import { checkApart, newestInCommon, readDescriptor, sourcesOf } from "../../player/src/descriptor";
+import { discover } from "../../player/src/discover";
+import { fetchWhole } from "../../player/src/http";
+import { obtainKey } from "../../player/src/key";
+import type { Layout } from "../../player/src/layout";
+import { verifyManifest } from "../../player/src/manifest";
+import { queryShares } from "../../player/src/query";
+import { Opener } from "../../player/src/row";
+import { fetchRows } from "../../player/src/rows";
+import { SPEED, Timetable } from "../../player/src/timetable";
+import { webmType } from "../../player/src/webm";
 
 const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
 const hash = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
@@ -127,7 +127,7 @@ function signed(changes: object, key = SIGNING_KEY): Bytes {
 const offerOf = (file: Bytes) => ({ publisher: PUBLISHER, number: 1, id: hash(file) });
 
 test("the frozen manifest that Rust signed is read", async () => {
-  const file = new Uint8Array(readFileSync("../../protocols/tests/protocols/pir/manifest"));
+  const file = new Uint8Array(readFileSync("../protocols/tests/protocols/pir/manifest"));
   const body = JSON.parse(new TextDecoder().decode(file).split("\n")[0] ?? "") as typeof MANIFEST;
   const offer = { publisher: body.publisher, number: body.number, id: hash(file) };
   const { titles } = await verifyManifest(file, offer);

@@ -9,7 +9,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
-const HUSHMILL = resolve(process.env.HUSHMILL ?? "../../../target/debug/hushmill");
+const HUSHMILL = resolve(process.env.HUSHMILL ?? "../../target/debug/hushmill");
 
 const PICTURE =
   "-f lavfi -i testsrc2=size=480x270:rate=15 -b:v 250k -deadline realtime -cpu-used 8 -g 15";
