@@ -59,10 +59,9 @@ pub(crate) fn check_and_sum(
 /// Curve work only: hashing and scalar arithmetic are taken as free.
 pub(crate) fn batch_products(ballots: usize) -> f64 {
     const CURVE_CHECK_PRODUCTS: f64 = 3.0;
-    const MEAN_PROOF_SCALAR_BITS: u32 = (128 + 252) / 2;
 
     let ballot = (CURVE_CHECK_PRODUCTS + ADDITION_PRODUCTS) * SHAPE.elements as f64
         + least_products(SHAPE.elements, SHAPE.challenge_bits)
-        + least_products(SHAPE.proof_points, MEAN_PROOF_SCALAR_BITS);
+        + least_products(SHAPE.proof_points, 252);
     ballots as f64 * ballot + least_products(SHAPE.elements, 252)
 }

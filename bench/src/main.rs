@@ -3,6 +3,7 @@
 //! To add one, write a module with a `run` function that builds a [`race::Race`] for each case, and
 //! give it a line in [`BENCHMARKS`]. A line in [`ON_GPUS`] then runs it on every GPU too.
 
+mod aggregates;
 mod auctions;
 mod ballot_kernels;
 mod ballot_kernels_gpu;
@@ -26,6 +27,7 @@ mod jobs;
 #[cfg(feature = "cuda")]
 mod launches;
 mod msm;
+mod opening;
 mod pass;
 mod pir_load;
 mod poplar;
@@ -59,7 +61,9 @@ const BENCHMARKS: &[Benchmark] = &[
     ("msm", "One Ed25519 multi-scalar multiplication, on the CPU", msm::run),
     ("ballot-kernels", "The four kernel stages on a batch of ballots", ballot_kernels::run),
     ("verify", "The whole ballot job, from Parquet files", verify::run),
+    ("verify-formats", "That job on ballots of format 2, beside format 1", verify::run_formats),
     ("verify-nights", "That job on two cores, bad proofs and many buckets", verify::run_nights),
+    ("opening", "The whole of ballots decrypt, tally and audit", opening::run),
     ("gf2", "PIR's product over GF(2), beside M4RI", gf2::run),
     ("gf2-large", "The same on a slice ten times as wide", gf2::run_large),
     ("pir-answer", "The whole of pir answer, beside M4RI", gf2::job::run),

@@ -1,12 +1,11 @@
 //! The whole of `ballots verify`, from Parquet files in the page cache to a published release.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use hushmill_ballots::{
-    Signing, Simulate, Verify, VerifyDetails, init_ledger, keygen, simulate, verify,
-};
+use hushmill_ballots::{Signing, Simulate, Verify, VerifyDetails, init_ledger, simulate, verify};
 use hushmill_engine::Engine;
-use hushmill_protocols::ballots::Parameters;
+use hushmill_protocols::ballots::{BallotFormat, Parameters, deal};
 use hushmill_run::{Gate, Summary, arguments};
 use tempfile::TempDir;
 
@@ -20,8 +19,8 @@ use crate::{Bench, Failure};
 const WINDOW: &str = "night";
 const USUAL_BALLOTS: u64 = 256;
 
-/// The paper's ads, counters and votes.
-pub(crate) const FULL_SIZE: (u32, u8, u32) = (4000, 8, 3);
+/// The paper's ads and counters, and the usual votes.
+pub(crate) const FULL_SIZE: (u32, u8, u32) = (4000, 8, 20);
 
 pub(crate) struct Campaign {
     folder: TempDir,
@@ -36,13 +35,22 @@ struct Night<'a> {
 }
 
 impl Campaign {
-    pub(crate) fn new((ads, counters, votes): (u32, u8, u32)) -> Result<Self, Failure> {
+    pub(crate) fn new(size: (u32, u8, u32)) -> Result<Self, Failure> {
+        Self::in_format(BallotFormat::Two, size)
+    }
+
+    pub(crate) fn in_format(
+        format: BallotFormat,
+        (ads, counters, votes): (u32, u8, u32),
+    ) -> Result<Self, Failure> {
         let mut parameters = Parameters::new(ads, (0..counters).map(|it| it.to_string()).collect());
         // So that every bucket is released, which is the more work.
-        (parameters.min_clients, parameters.votes) = (1, votes);
-        let folder = tempfile::tempdir()?;
-        keygen(&cpu_engine(ALL_CORES)?, &parameters, folder.path())?;
-        Ok(Self { folder, parameters })
+        (parameters.min_clients, parameters.votes, parameters.format) = (1, votes, format);
+        let (campaign, keys) = deal(&parameters)?;
+        let made = Self { folder: tempfile::tempdir()?, parameters };
+        fs::write(made.file("campaign.pub"), campaign.as_bytes())?;
+        fs::write(made.file("trustee-1.key"), keys[0].to_bytes())?;
+        Ok(made)
     }
 
     fn of(bench: &Bench) -> Result<Self, Failure> {
@@ -80,7 +88,7 @@ impl Campaign {
     pub(crate) fn one_ballot(&self) -> Result<Vec<u8>, Failure> {
         use hushmill_protocols::ballots::{self, Vote, Voter};
 
-        let campaign = ballots::Campaign::from_bytes(std::fs::read(self.file("campaign.pub"))?)?;
+        let campaign = ballots::Campaign::from_bytes(fs::read(self.file("campaign.pub"))?)?;
         let voter = Voter { client: "client", bucket: "bucket" };
         let votes = [Vote { slot: 0, counter: 0 }];
         Ok(ballots::cast(&campaign, WINDOW, voter, &votes, &mut rand::rng())?)
@@ -110,7 +118,9 @@ impl Campaign {
             out: scratch.path().join("run").into(),
             ..arguments(["input", "--campaign=campaign", "--out=run", "--window", WINDOW])?
         };
-        init_ledger(&job.campaign, job.ledger.as_deref(), Signing::Unsigned)?;
+        let is_signed = self.parameters.format == BallotFormat::Two;
+        let signing = if is_signed { Signing::Unsigned } else { Signing::Usual };
+        init_ledger(&job.campaign, job.ledger.as_deref(), signing)?;
         Ok(verify(engine, &job)?)
     }
 
@@ -169,6 +179,25 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
             ours: night.runner("hushmill", points, 1),
             peers: vec![peer.dalek(USUAL_BALLOTS as usize / 2)],
             floor: (!bench.quick).then(floor),
+        })?;
+    }
+    Ok(())
+}
+
+/// Format 2 beside format 1 with three votes, on one core.
+pub(crate) fn run_formats(bench: &mut Bench) -> Result<(), Failure> {
+    let (ads, ballots) = if bench.quick { (10, 16) } else { (FULL_SIZE.0, USUAL_BALLOTS) };
+    let older = Campaign::in_format(BallotFormat::One, (ads, FULL_SIZE.1, 3))?;
+    let older = older.night(ballots, 1, 0.0)?;
+    for votes in [3, FULL_SIZE.2] {
+        let campaign = Campaign::new((ads, FULL_SIZE.1, votes))?;
+        let night = campaign.night(ballots, 1, 0.0)?;
+        bench.run(Race {
+            case: format!("{votes} votes in each of {ballots} ballots, {ads} ads, one core"),
+            unit: "impressions",
+            ours: night.runner("format 2", (ballots * u64::from(votes)) as f64, 1),
+            peers: vec![older.runner("format 1, 3 votes", (ballots * 3) as f64, 1)],
+            floor: None,
         })?;
     }
     Ok(())

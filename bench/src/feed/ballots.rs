@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use arrow_array::{ArrayRef, BinaryArray, RecordBatch, StringArray};
 use hushmill_engine::ByteSize;
+use hushmill_protocols::ballots::BallotFormat;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
@@ -100,7 +101,8 @@ fn write_file(path: &Path, ballot: &[u8], rows: Range<u64>, shape: &Shape) -> Re
 }
 
 pub(super) fn run(bench: &mut Bench) -> Result<(), Failure> {
-    let campaign = Campaign::new(if bench.quick { (10, 8, 3) } else { FULL_SIZE })?;
+    let (ads, counters, votes) = if bench.quick { (10, 8, 3) } else { FULL_SIZE };
+    let campaign = Campaign::new((ads, counters, votes))?;
     let ballot = campaign.one_ballot()?;
     let (repeats, more_repeats) = if bench.quick { (1, 1) } else { (16, 50) };
     let many = |repeats, buckets| {
@@ -118,6 +120,15 @@ pub(super) fn run(bench: &mut Bench) -> Result<(), Failure> {
         files.runner("hushmill", &campaign),
         plain_read(&files.files, files.distinct_rows, repeats as u64)?,
     )?;
+    let older = Campaign::in_format(BallotFormat::One, (ads, counters, 3))?;
+    let shape = Shape { files: 16, file_rows: 250, repeats, buckets: 1, layout: small_pages() };
+    let older_files = Input::write(&older.one_ballot()?, shape)?;
+    race(
+        format!("formats, {} ballots of {votes} votes", files.rows),
+        files.runner("format 2", &campaign),
+        older_files.runner("format 1, 3 votes", &older),
+    )?;
+    drop(older_files);
     let shape = Shape { files: 1, file_rows: 4000, repeats, buckets: 1, layout: large_pages() };
     let file = Input::write(&ballot, shape)?;
     race(

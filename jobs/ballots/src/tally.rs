@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use hushmill_dlog::PackedDecoder;
 use hushmill_engine::Engine;
-use hushmill_protocols::ballots::{AggregateEntry, Campaign, Parameters, Vote};
+use hushmill_protocols::ballots::{AggregateEntry, Campaign, Vote};
 use hushmill_tables::Location;
 use serde::{Deserialize, Serialize};
 
@@ -170,7 +170,7 @@ impl<'a> Opening<'a> {
                 let opened = shares.open_aggregate(engine, summary.aggregates)?;
                 let plaintexts =
                     decoder.decode(&opened, entry.ballots * u64::from(parameters.votes))?;
-                for (vote, count) in unpack(parameters, entry, &plaintexts)? {
+                for (vote, count) in unpack(campaign, entry, &plaintexts)? {
                     *by_vote.entry(vote).or_default() += count;
                 }
                 summary.aggregates += 1;
@@ -223,14 +223,15 @@ fn add_totals(summary: &mut TallySummary, totals: HashMap<(String, &str), u64>) 
 
 /// An aggregate's counts, which are all found and no more than its ballots could hold.
 fn unpack(
-    parameters: &Parameters,
+    campaign: &Campaign,
     entry: &AggregateEntry,
     plaintexts: &[Option<u64>],
 ) -> Result<Vec<(Vote, u64)>, BallotsError> {
-    let found = plaintexts.iter().enumerate().filter_map(|(i, &e)| Some(parameters.unpack(i, e?)));
+    let found = plaintexts.iter().enumerate().filter_map(|(i, &e)| Some(campaign.unpack(i, e?)));
     let counts: Vec<(Vote, u64)> = found.flatten().collect();
     let votes: u64 = counts.iter().map(|(_, count)| count).sum();
-    if plaintexts.contains(&None) || votes > entry.ballots * u64::from(parameters.votes) {
+    if plaintexts.contains(&None) || votes > entry.ballots * u64::from(campaign.parameters().votes)
+    {
         let (window, bucket) = (entry.window.clone(), entry.bucket.clone());
         return Err(BallotsError::Undecodable { window, bucket, ballots: entry.ballots });
     }

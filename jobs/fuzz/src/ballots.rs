@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use hushmill_kernels::Cpu;
 use hushmill_kernels::ballots::BallotKernels;
-use hushmill_protocols::ballots::{Ballot, Voter};
+use hushmill_protocols::ballots::{Ballot, Campaign, Voter};
 
-use crate::samples::{self, CAMPAIGN};
+use crate::samples::{self, CAMPAIGN, SIGNED};
 
 const VOTER: Voter = Voter { client: "ann", bucket: "nz" };
 
@@ -14,21 +14,26 @@ static CAST: LazyLock<Vec<Vec<u8>>> = LazyLock::new(seeds);
 
 /// No ballot but one that the voter cast may verify.
 pub fn read(bytes: &[u8]) {
-    assert!(!verifies(bytes) || CAST.iter().any(|cast| cast == bytes), "a forgery verifies");
+    let is_valid = verifies(&CAMPAIGN, bytes) || verifies(&SIGNED, bytes);
+    assert!(!is_valid || CAST.iter().any(|cast| cast == bytes), "a forgery verifies");
 }
 
-/// Ballots of the frozen campaign.
+/// Ballots of the frozen campaigns, one of each format.
 pub fn seeds() -> Vec<Vec<u8>> {
-    let ballots = samples::column("ballots/monday.parquet", "ballot");
-    assert!(ballots.iter().any(|ballot| verifies(ballot)));
-    ballots
+    let of_campaign = |(campaign, table): (&Campaign, &str)| {
+        let ballots = samples::column(table, "ballot");
+        assert!(ballots.iter().any(|ballot| verifies(campaign, ballot)));
+        ballots
+    };
+    let newer = (&*SIGNED, "signed/ballots/2026-01-05/0.parquet");
+    [(&*CAMPAIGN, "ballots/monday.parquet"), newer].map(of_campaign).concat()
 }
 
-fn verifies(bytes: &[u8]) -> bool {
-    let Ok(ballot) = Ballot::parse(&CAMPAIGN, bytes) else { return false };
+fn verifies(campaign: &Campaign, bytes: &[u8]) -> bool {
+    let Ok(ballot) = Ballot::parse(campaign, bytes) else { return false };
     let points = [ballot.points(VOTER)];
-    let id = points[0].id(CAMPAIGN.ballot_key().encoding);
-    let key = Cpu::detect().ballot_key(CAMPAIGN.ballot_key()).unwrap();
+    let id = points[0].id(campaign.ballot_key().encoding);
+    let key = Cpu::detect().ballot_key(campaign.ballot_key()).unwrap();
     let mut worker = key.worker().unwrap();
     let mut batch = worker.load(&points).unwrap();
     let Some(digest) = batch.digests()[0] else { return false };

@@ -1,4 +1,5 @@
-//! A ballot's floor is its curve work. Hashing and scalar arithmetic are taken as free.
+//! A ballot's floor is its curve work and its product of matrices. Hashing and other scalar
+//! arithmetic are taken as free.
 
 use hushmill_cost::kernels::{Case, ballot_parameters};
 
@@ -21,22 +22,31 @@ pub(super) const MODEL: Model = Model {
     floor,
 };
 
-/// Half of a proof's points have scalars of 128 bits, and half of 252.
-const PROOF_SCALAR_BITS: f64 = 190.0;
+/// A challenge of four words times a scalar of eight, counted in low and high halves.
+const SELECTION_PRODUCT: f64 = 2.0 * 4.0 * 8.0;
 
 fn floor(case: Case) -> Floor {
     let parameters = ballot_parameters(case.size as u32);
     let points = parameters.elements() as f64;
     let own = msm(points, parameters.challenge_bits().into());
-    let proof = msm(parameters.proof_points() as f64, PROOF_SCALAR_BITS);
+    let proof = msm(parameters.proof_points() as f64, 252.0);
+    let selection = f64::from(parameters.votes) * points * SELECTION_PRODUCT;
     // Folding several ballots' key equations into one makes its scalars full size.
     let batch = case.batch.unwrap_or(1) as f64;
     let key = if batch > 1.0 { msm(points, 252.0) } else { own };
+    let bases = msm(parameters.vote_bits() as f64, 252.0);
     // A point is read, checked in 3 products and stored as an addend, then read and added in 7.
     let (products, bytes) = (10.0 * points, (64.0 + 2.0 * 96.0) * points);
     Floor {
-        multiplies: products * PRODUCT + own.multiplies + proof.multiplies + key.multiplies / batch,
-        global_bytes: bytes + own.global_bytes + proof.global_bytes + key.global_bytes / batch,
+        multiplies: products * PRODUCT
+            + selection
+            + own.multiplies
+            + proof.multiplies
+            + (key.multiplies + bases.multiplies) / batch,
+        global_bytes: bytes
+            + own.global_bytes
+            + proof.global_bytes
+            + (key.global_bytes + bases.global_bytes) / batch,
         ..Floor::default()
     }
 }

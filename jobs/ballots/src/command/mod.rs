@@ -1,6 +1,7 @@
 //! `hushmill ballots`, `run` and `demo`.
 
 mod books;
+mod campaign_options;
 mod client;
 mod ledger;
 mod merge;

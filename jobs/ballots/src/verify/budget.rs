@@ -120,7 +120,7 @@ impl Budget {
             residents: engine.devices().iter().filter_map(resident).collect(),
             rows: plan.rows(),
             row_bytes: ballot_bytes + MAX_WINDOW_BYTES + ROW_BYTES,
-            claim_bytes: ballot_bytes - key.ciphertext_bytes() + 8 * ROW_BYTES,
+            claim_bytes: 2 * (ballot_bytes - key.ciphertext_bytes()) + 8 * ROW_BYTES,
         };
 
         let fixed = BASE_BYTES + context.campaign.as_bytes().len() + 2 * sum_bytes;

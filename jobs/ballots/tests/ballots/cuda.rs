@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::dlog_tables::{TALLY, counts, release_one_heavy_element};
+use super::events::any_votes_count_exactly;
 use super::{CAMPAIGN, HOSTILE, campaign, hostile_night, write_hostile_night};
 use crate::testing::sandbox::{Sandbox, on_simulator};
 
@@ -41,6 +42,12 @@ fn two_full_size_ballots_give_their_truth() {
     ));
     sandbox.verify("load/ballots --window w --device cuda --out run");
     assert_eq!(sandbox.tally("run"), sandbox.counts("load/truth.parquet"));
+}
+
+#[test]
+#[ignore = "needs a build with CUDA: run kernels/sim/test"]
+fn real_clients_count_exactly_with_any_votes() {
+    any_votes_count_exactly(("10", "view,click"), "cuda");
 }
 
 /// A small night, with its release and verdicts from the CPU in `clean/`.

@@ -10,7 +10,7 @@ pub(super) fn release_one_heavy_element(sandbox: &Sandbox) -> Vec<String> {
     let events: String = ads.enumerate().map(event).collect();
     sandbox.write("events.csv", format!("client,bucket,ad,counter\n{events}"));
     for line in [
-        "keygen --ads 4 --counters view --lanes 4 --lane-bits 8 --min-clients 2 --out keys",
+        "keygen --ads 4 --counters view --votes 3 --lanes 4 --lane-bits 8 --min-clients 2 --out keys",
         "cast events.csv --campaign keys/campaign.pub --window day --out ballots.parquet",
         "verify ballots.parquet --campaign keys/campaign.pub --window day --out run",
         "decrypt run/release --campaign keys/campaign.pub --key keys/trustee-1.key --out share",

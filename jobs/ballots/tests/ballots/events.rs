@@ -5,48 +5,74 @@ use crate::testing::sandbox::Sandbox;
 
 const EIGHT_COUNTERS: &str = "a,b,c,d,e,f,g,h";
 
-/// Returns the length of a ballot, or `None` if skipped.
-fn counts_equal_a_group_by(ads: &str, counters: &str, clients: &str) -> Option<u64> {
+/// One client fills a ballot, and one has `others` events. Returns the length of a ballot, or
+/// `None` if skipped.
+fn counts_equal_a_group_by(
+    (ads, counters): (&str, &str),
+    [votes, others]: [u64; 2],
+    device: &str,
+) -> Option<u64> {
     let sandbox = Sandbox::new();
-    sandbox.python("ballots/other_tools.py", &["events", ads, counters, clients]).then_some(())?;
-    sandbox.ok(&format!(
-        "ballots keygen --ads {ads} --counters {counters} --min-clients 2 --out keys"
-    ));
+    let arguments = ["events", ads, counters, &votes.to_string(), &others.to_string()];
+    sandbox.python("ballots/other_tools.py", &arguments).then_some(())?;
+    let shape = format!("--ads {ads} --counters {counters} --votes {votes}");
+    sandbox.ok(&format!("ballots keygen {shape} --min-clients 2 --out keys"));
     let cast =
         sandbox.ok(&format!("ballots cast events.parquet {CAMPAIGN} --window w --out in.parquet"));
-    let partly_filled =
-        cast["events"].as_u64() < cast["ballots"].as_u64().map(|ballots| 3 * ballots);
-    assert!(partly_filled);
-    assert_eq!(sandbox.verify("in.parquet --window w --out run")["released"], cast["ballots"]);
+    assert_eq!(cast["ballots"], 1 + others.div_ceil(votes));
+    let run = sandbox.verify(&format!("in.parquet --window w --device {device} --out run"));
+    assert_eq!(run["released"], cast["ballots"]);
     assert_eq!(sandbox.tally("run"), sandbox.counts("expected.parquet"));
     cast["ballot_bytes"].as_u64()
 }
 
+/// With 1, 20 and 64 votes, in full ballots and, where there can be any, partly filled ones.
+pub(super) fn any_votes_count_exactly(shape: (&str, &str), device: &str) {
+    for votes_and_others in [[1, 2], [20, 27], [64, 1]] {
+        counts_equal_a_group_by(shape, votes_and_others, device);
+    }
+}
+
 #[test]
 fn ten_ads() {
-    counts_equal_a_group_by("10", "view,click", "40");
+    any_votes_count_exactly(("10", "view,click"), "cpu");
 }
 
 #[test]
 fn a_power_of_two_ads() {
-    counts_equal_a_group_by("1024", "view,click", "6");
+    counts_equal_a_group_by(("1024", "view,click"), [3, 7], "cpu");
 }
 
 #[test]
-fn the_papers_4000_ads_in_ballots_no_larger_than_its_own() {
-    let ballot_bytes = counts_equal_a_group_by("4000", EIGHT_COUNTERS, "3");
-    assert!(ballot_bytes.is_none_or(|bytes| bytes <= 3 * 188_000));
+fn the_papers_4000_ads_take_twenty_votes_in_525_kb() {
+    let ballot_bytes = counts_equal_a_group_by(("4000", EIGHT_COUNTERS), [20, 7], "cpu");
+    assert!(ballot_bytes.is_none_or(|bytes| bytes <= 525_000));
 }
 
 #[test]
 fn sixty_four_thousand_ads() {
-    counts_equal_a_group_by("64000", "view,click", "2");
+    counts_equal_a_group_by(("64000", "view,click"), [2, 1], "cpu");
 }
 
 #[test]
 #[ignore = "slow: run by .ci/full"]
-fn sixty_four_thousand_ads_of_eight_counters() {
-    counts_equal_a_group_by("64000", EIGHT_COUNTERS, "5");
+fn large_campaigns_count_exactly_with_any_votes() {
+    // `kernels/sim/test` names a program that has CUDA.
+    let device = if std::env::var_os("HUSHMILL_PROGRAM").is_some() { "cuda" } else { "cpu" };
+    for ads in ["4000", "64000"] {
+        any_votes_count_exactly((ads, EIGHT_COUNTERS), device);
+    }
+}
+
+#[test]
+fn the_default_votes_give_way_to_many_clients() {
+    let sandbox = Sandbox::new();
+    for (clients, votes) in [(100, 20), (1638, 20), (1639, 19), (10_000, 3), (32_767, 1)] {
+        let keygen = format!("ballots keygen --ads 1 --min-clients {clients} --out {clients}");
+        assert_eq!(sandbox.ok(&keygen)["parameters"]["votes"], votes);
+    }
+    let chosen = "ballots keygen --ads 1 --min-clients 10000 --votes 20 --out chosen";
+    sandbox.refuses(2, chosen, &["3276 ballots", "--votes"]);
 }
 
 #[test]

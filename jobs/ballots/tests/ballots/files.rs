@@ -72,7 +72,7 @@ fn a_truncated_file_or_a_missing_column_is_named_and_can_be_mended() {
 fn each_limit_is_refused_by_name() {
     let (sandbox, mut clients) = campaign("--ads 4 --min-clients 3");
     sandbox.refuses(2, "ballots keygen --ads 2000000 --out big", &["--ads", "1048576"]);
-    sandbox.refuses(2, "ballots keygen --ads 9 --lane-bits 8 --out big", &["--min-clients"]);
+    sandbox.refuses(2, "ballots keygen --ads 9 --lane-bits 7 --out big", &["--min-clients"]);
     let buckets: String = (0..100_001).map(|bucket| format!("c,b{bucket},00\n")).collect();
     sandbox.write("many.csv", format!("client,bucket,ballot\n{buckets}"));
     sandbox.refuses(1, &verify("many.csv"), &["many.csv", "limit of 100000"]);

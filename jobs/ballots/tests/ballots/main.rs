@@ -100,10 +100,11 @@ impl Clients {
     }
 }
 
-/// A sandbox with a new campaign in `keys/`.
+/// A sandbox with a new campaign in `keys/`. It has three votes unless the options say otherwise.
 fn campaign(options: &str) -> (Sandbox, Clients) {
     let sandbox = Sandbox::new();
-    let made = sandbox.ok(&format!("ballots keygen {options} --out keys"));
+    let votes = if options.contains("--votes") { "" } else { "--votes 3 " };
+    let made = sandbox.ok(&format!("ballots keygen {votes}{options} --out keys"));
     let campaign =
         Box::leak(Box::new(Campaign::from_bytes(sandbox.read("keys/campaign.pub")).unwrap()));
     let key = |file: &Value| {
@@ -246,7 +247,8 @@ fn hostile_night(clients: &mut Clients) -> Vec<(Row, &'static str)> {
         (changed(&|it| it.truncate(it.len() - 1)), "malformed"),
         (changed(&|it| it.truncate(9)), "malformed"),
         (changed(&|it| it.push(0)), "malformed"),
-        (changed(&|it| it[8] = 2), "malformed"),
+        (changed(&|it| it[8] = 1), "malformed"),
+        (changed(&|it| it[8] = 3), "malformed"),
         (changed(&Vec::clear), "malformed"),
         (Row { ballot: None, ..good.clone() }, "malformed"),
         (Row { client: None, ..good.clone() }, "malformed"),

@@ -11,14 +11,16 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 
-def events(ads: str, counters: str, clients: str) -> None:
-    """Events with integer ids, and DuckDB's group-by of them."""
+def events(ads: str, counters: str, *events_of_clients: str) -> None:
+    """Events with integer ids, and DuckDB's group-by of them. They reach the last counter."""
     rng = random.Random(int(ads))
     names, last = counters.split(","), int(ads) - 1
-    rows = [{"client": 0, "bucket": "b0", "ad": ad, "counter": names[-1]} for ad in (0, last, last)]
-    for client in range(int(clients)):
-        for _ in range(1 + client % 5):
+    rows = []
+    for client, count in enumerate(events_of_clients):
+        for _ in range(int(count)):
             ad, counter = rng.randint(0, last), rng.choice(names)
+            if rng.random() < 0.2 or not rows:
+                ad, counter = last, names[-1]
             rows.append({"client": client, "bucket": "b0", "ad": ad, "counter": counter})
     rng.shuffle(rows)
     pq.write_table(pa.Table.from_pylist(rows), "events.parquet")

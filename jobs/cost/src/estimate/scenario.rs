@@ -24,7 +24,7 @@ pub struct Scenario {
     #[arg(long, value_name = "N", value_parser = amount)]
     #[arg(default_value = "2 billion", hide_default_value = true)]
     pub impressions: f64,
-    /// The share of a ballot's three votes that are impressions
+    /// The share of a ballot's 20 votes that are impressions
     #[arg(long, value_name = "SHARE", value_parser = share, default_value = "100%")]
     pub fill: f64,
     /// What a thousand impressions earn

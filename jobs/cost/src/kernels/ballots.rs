@@ -52,7 +52,7 @@ fn prepare<'a>(site: &Site<'a>, case: Case) -> Prepared<'a> {
 
     let rng = &mut rand::rng();
     let mut simulator = Simulator::new(&campaign, &secrets, rng).expect("it has every key");
-    let votes = [0, 1, 2].map(|slot| Vote { slot, counter: 0 });
+    let votes: Vec<_> = (0..parameters.votes).map(|slot| Vote { slot, counter: 0 }).collect();
     let cast = |_| simulator.ballot(WINDOW, VOTER, &votes, None, rng).expect("the votes are legal");
     let ballots = (0..count).map(cast).collect();
     Ok(Box::new(Ballots { campaign, key, ballots }))

@@ -5,8 +5,11 @@ use hushmill_cost::kernels::{Case, Kernel};
 use hushmill_cost::{Basis, DeviceKind, DeviceRates, Estimate, Prices, Rate, Results, Scenario};
 use hushmill_protocols::pir::plan::{Cost, Group, Machine, Plan, Workload, fleet_of_the_paper};
 
-/// A 53-byte header, 8,001 points, and a proof of 186 points and 141 scalars.
-const BALLOT_BYTES: f64 = 53.0 + (8_001.0 + 186.0) * 64.0 + 141.0 * 32.0;
+/// A 53-byte header, 8,001 points, and a proof of 23 points and 306 scalars.
+const BALLOT_BYTES: f64 = 53.0 + (8_001.0 + 23.0) * 64.0 + 306.0 * 32.0;
+
+/// The share of a ballot's votes that one impression fills.
+const ONE_VOTE: f64 = 1.0 / 20.0;
 
 /// Round prices: a GB costs a tenth of a cent a day, a cent to upload and two to download.
 const PRICES: &str = r#"
@@ -82,7 +85,7 @@ fn assert_is(found: f64, expected: f64) {
 
 #[test]
 fn impressions_worked_by_hand() {
-    let estimate = estimate(PRICES, |day| day.revenue_cpm = 2.0);
+    let estimate = estimate(PRICES, |day| (day.revenue_cpm, day.fill) = (2.0, 3.0 * ONE_VOTE));
     let (cpu, gpu) = (&estimate.impressions[0], &estimate.impressions[1].cost);
     // 3,000 impressions a second are 10.8 million an hour, for $1.08.
     let dollars = cpu.cost.dollars_per_thousand;
@@ -262,10 +265,12 @@ fn the_figures_quoted_from_popcorn_follow_from_its_fleets() {
 
 /// AdScale's Table 1 has 188 KB for an impression at 4,000 ads, and 1.3 MB at 32,000.
 #[test]
-fn an_impression_is_about_as_large_as_adscales() {
+fn with_three_votes_an_impression_is_about_as_large_as_adscales() {
     for (ads, kilobytes) in [(4_000.0, 188.0), (32_000.0, 1_300.0)] {
-        let cost = &estimate(PRICES, |day| day.ads = ads).impressions[0].cost;
-        assert_near(cost.dollars_per_thousand.network / 0.01 * 1000.0, kilobytes, 0.07);
+        let cost = &estimate(PRICES, |day| (day.ads, day.fill) = (ads, 3.0 * ONE_VOTE)).impressions
+            [0]
+        .cost;
+        assert_near(cost.dollars_per_thousand.network / 0.01 * 1000.0, kilobytes, 0.08);
     }
 }
 
@@ -274,7 +279,7 @@ fn an_impression_is_about_as_large_as_adscales() {
 #[test]
 fn adscales_times_come_to_its_dollars() {
     let prices = Prices::from_toml("", &PRICES.replace("1.08", "0.4")).unwrap();
-    let scenario = Scenario { fill: 1.0 / 3.0, utilisation: 1.0, ..Scenario::default() };
+    let scenario = Scenario { fill: ONE_VOTE, utilisation: 1.0, ..Scenario::default() };
     for (seconds, dollars) in [(0.1504, "2e-3"), (0.73, "8e-3"), (1.43, "2e-2")] {
         let mut results = results();
         let rates = [("ballots", 4_000, 1, 2.0 / seconds)];

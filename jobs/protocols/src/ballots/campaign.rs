@@ -1,37 +1,36 @@
 //! `campaign.pub`: the parameters, the public keys, and each trustee's verification keys.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use curve25519_dalek::EdwardsPoint;
 use curve25519_dalek::constants::ED25519_BASEPOINT_POINT;
 use hushmill_kernels::ballots::{BallotKey, MAX_ELEMENTS};
 use hushmill_kernels::ed25519::{Affine, Encoding, decode_points};
 
+use super::bases::{PEDERSEN_BASE, bit_bases};
 use super::parameters::MAX_TRUSTEES;
+use super::places::Places;
 use super::signers::Signers;
-use super::{FileError, Parameters};
+use super::{BallotFormat, FileError, Parameters, Vote};
 use crate::format::{Binary, FormatError, seal};
 use crate::parallel;
 
 /// The version of a campaign that pins no signing keys, and of its keys and shares.
-pub(super) const UNSIGNED: u64 = 1;
+pub(super) const UNSIGNED: u64 = BallotFormat::One as u64;
 
 /// The version of one that pins them.
-pub(super) const SIGNED: u64 = 2;
+pub(super) const SIGNED: u64 = BallotFormat::Two as u64;
 
 const KIND: Binary = Binary::new(b"HUSHCAMP", "a campaign file").up_to(SIGNED);
-
-/// The Pedersen base h, whose logarithm nobody knows.
-pub(super) static PEDERSEN_BASE: LazyLock<EdwardsPoint> = LazyLock::new(|| {
-    let domain = b"hushmill-ballot-v1-with-edwards25519_XMD:SHA-512_ELL2_RO_";
-    EdwardsPoint::hash_to_curve::<sha2::Sha512>(&[b"pedersen base"], &[domain])
-});
 
 /// All that is public about a campaign. Nothing in it says who dealt the keys.
 pub struct Campaign {
     id: [u8; 32],
     parameters: Parameters,
     key: BallotKey,
+    /// The key's bases H, for constant-time arithmetic.
+    pub(super) bit_bases: Vec<EdwardsPoint>,
+    places: Places,
     file: Vec<u8>,
     /// Where the verification keys begin in `file`. Only the tally decodes them.
     verification_keys: usize,
@@ -54,10 +53,12 @@ impl Campaign {
         // The file can have gigabytes, and growing it would take up to twice that.
         let trustees = parameters.trustees as usize;
         let body = 4 + header.len() + 32 * (1 + trustees) + keys.len() * (64 + 32 * trustees) + 32;
-        let mut file = KIND.begin(body);
+        let mut file = KIND.begin_version(parameters.format as u64, body);
         file.extend((header.len() as u32).to_le_bytes());
         file.extend(header);
-        signers.write(&mut file);
+        if parameters.format as u64 == SIGNED {
+            signers.write(&mut file);
+        }
         for key in keys {
             key.encode(Encoding::Uncompressed, &mut file);
         }
@@ -70,28 +71,35 @@ impl Campaign {
     pub fn from_bytes(file: Vec<u8>) -> Result<Self, FileError> {
         let (mut reader, id) = KIND.open_sealed(&file)?;
         let header_bytes = reader.u32()? as usize;
-        let parameters: Parameters =
+        let mut parameters: Parameters =
             serde_json::from_slice(reader.take(header_bytes)?).map_err(|_| FormatError::Damaged)?;
-        parameters.check()?;
         let is_signed = reader.version() == SIGNED;
+        parameters.format = if is_signed { BallotFormat::Two } else { BallotFormat::One };
+        parameters.check()?;
         let read_signers = || Signers::read(&mut reader, parameters.trustees);
         let signers = is_signed.then(read_signers).transpose()?;
         let keys = decode_points(reader.take(parameters.elements() * 64)?, Encoding::Uncompressed);
         let verification_keys = file.len() - id.len() - reader.rest().len();
         reader.take(parameters.elements() * 32 * parameters.trustees as usize)?;
         reader.end()?;
+        let bit_bases = bit_bases(&parameters);
         let key = BallotKey {
             keys: keys.ok_or(FormatError::Damaged)?,
             bases: [&ED25519_BASEPOINT_POINT, &*PEDERSEN_BASE].map(Affine::from_dalek),
+            bit_bases: Affine::batch_from_dalek(&bit_bases),
             encoding: parameters.encoding(),
             challenge_bits: parameters.challenge_bits(),
             proof_points: parameters.proof_points(),
+            key_points: parameters.key_points(),
             votes: parameters.votes as usize,
+            vote_bits: parameters.index_bits(),
         };
         Ok(Self {
             id,
+            places: Places::new(&id, &parameters),
             parameters,
             key,
+            bit_bases,
             file,
             verification_keys,
             signers,
@@ -119,6 +127,21 @@ impl Campaign {
         &self.key
     }
 
+    /// The element and the lane that count a vote, in constant time. The vote must be of one of
+    /// the campaign's slots and counters.
+    pub fn place_of(&self, vote: Vote) -> (u32, u32) {
+        self.places.of(&self.parameters, vote)
+    }
+
+    /// The non-zero counts packed in the plaintext of one element. Padding is dropped.
+    pub fn unpack(&self, element: usize, plaintext: u64) -> impl Iterator<Item = (Vote, u64)> {
+        let Parameters { lanes, lane_bits, .. } = self.parameters;
+        let count = move |lane| (lane, (plaintext >> (lane * lane_bits)) & ((1 << lane_bits) - 1));
+        (0..lanes).map(count).filter(|&(_, count)| count > 0).filter_map(move |(lane, count)| {
+            Some((self.places.at(&self.parameters, element as u32, lane)?, count))
+        })
+    }
+
     /// Whether its releases and shares must be signed.
     pub fn is_signed(&self) -> bool {
         self.signers().is_some()
@@ -130,7 +153,7 @@ impl Campaign {
 
     /// Its keys and shares have the same one.
     pub(super) fn version(&self) -> u64 {
-        if self.is_signed() { SIGNED } else { UNSIGNED }
+        self.parameters.format as u64
     }
 
     /// The keys V_i of a trustee, counted from 1, compressed and end to end.

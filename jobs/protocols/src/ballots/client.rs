@@ -7,7 +7,7 @@ use rand::CryptoRng;
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 use zeroize::Zeroizing;
 
-use super::prover::{Mark, Prover};
+use super::prover::{Liberties, Mark, Prover};
 use super::{Campaign, MAX_LABEL_BYTES, MAX_WINDOW_BYTES, Vote, Voter, is_window_name};
 use crate::parallel;
 
@@ -47,28 +47,43 @@ pub fn cast(
     rng: &mut impl CryptoRng,
 ) -> Result<Vec<u8>, CastError> {
     check_request(campaign, window, voter, votes)?;
-    let parameters = campaign.parameters();
-    let marks = Mark::all(parameters, votes);
-    let weights = marks.iter().map(|mark| EdwardsPoint::mul_base(&mark.weight(parameters)));
-    let weights = Zeroizing::new(weights.collect::<Vec<_>>());
+    let marks = Mark::all(campaign, votes);
     let r = Zeroizing::new(Scalar::random(rng));
-
-    let keys = campaign.client_keys();
-    let mut ciphertext = vec![Affine::from_dalek(&EdwardsPoint::mul_base(&r))];
-    ciphertext.extend(parallel::map(keys.len(), |i| {
-        let mut element = keys[i] * *r;
-        for (mark, weight) in marks.iter().zip(weights.iter()) {
-            let is_here = mark.element.ct_eq(&(i as u32));
-            element += EdwardsPoint::conditional_select(&EdwardsPoint::identity(), weight, is_here);
-        }
-        // The element is public from here on.
-        Affine::from_dalek(&element)
-    }));
-
-    let prover = Prover::new(campaign, window, voter, &ciphertext);
+    let prover =
+        Prover::new(campaign, (window, voter), &encrypt(campaign, &marks, &r), &marks, rng);
     let folded_key = msm_vartime(&campaign.ballot_key().keys, &prover.challenges);
-    let values = prover.values(&marks);
-    Ok(prover.finish(&r, &folded_key.to_affine().to_dalek(), &marks, &values, rng))
+    Ok(prover.finish(&r, &folded_key.to_affine().to_dalek(), Liberties::NONE, rng))
+}
+
+/// K, and then the c_i.
+fn encrypt(campaign: &Campaign, marks: &[Mark], r: &Scalar) -> Vec<Affine> {
+    /// The elements that share an inversion.
+    const RUN: usize = 64;
+
+    // Each mark gets the whole plaintext of its element, so an element takes one addition.
+    let plaintext_of = |mark: &Mark| {
+        let share = |other: &Mark| {
+            let weight = other.weight(campaign.parameters());
+            Scalar::conditional_select(&Scalar::ZERO, &weight, other.element.ct_eq(&mark.element))
+        };
+        EdwardsPoint::mul_base(&marks.iter().map(share).sum())
+    };
+    let plaintexts = Zeroizing::new(marks.iter().map(plaintext_of).collect::<Vec<_>>());
+    let keys = campaign.client_keys();
+    let element = |i: usize| {
+        let mut plaintext = EdwardsPoint::identity();
+        for (mark, of_mark) in marks.iter().zip(plaintexts.iter()) {
+            plaintext.conditional_assign(of_mark, mark.element.ct_eq(&(i as u32)));
+        }
+        keys[i] * r + plaintext
+    };
+    let runs = parallel::map(keys.len().div_ceil(RUN), |run| {
+        let places = run * RUN..keys.len().min((run + 1) * RUN);
+        // The elements are public from here on.
+        Affine::batch_from_dalek(&places.map(element).collect::<Vec<_>>())
+    });
+    let k = Affine::from_dalek(&EdwardsPoint::mul_base(r));
+    [k].into_iter().chain(runs.into_iter().flatten()).collect()
 }
 
 pub(super) fn check_request(

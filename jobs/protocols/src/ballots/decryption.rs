@@ -1,7 +1,7 @@
 //! Threshold decryption: a trustee's part, its proof, and how parts combine.
 //!
-//! Trustee j publishes D_i = k_{j,i}·K′, where K′ is K without its small-order part, and one
-//! Chaum-Pedersen proof that a random combination of the D_i matches that of its keys V_i.
+//! Trustee j publishes D_i = k_{j,i}·K′, where K′ is K without its small-order part and divided by
+//! Δ, and one Chaum-Pedersen proof that a random combination of the D_i matches that of its keys V_i.
 
 use curve25519_dalek::edwards::EdwardsBasepointTable;
 use curve25519_dalek::traits::BasepointTable;
@@ -47,9 +47,9 @@ impl ShareHeader {
     }
 }
 
-/// K without its small-order part, which would leak a secret's low bits.
-fn prime_order_part(k: &Affine) -> EdwardsPoint {
-    k.to_dalek().mul_by_cofactor() * Scalar::from(8u8).invert()
+/// K′. The small-order part of K would leak a secret's low bits.
+fn share_base(k: &Affine, scale: &Scalar) -> EdwardsPoint {
+    k.to_dalek().mul_by_cofactor() * (Scalar::from(8u8) * scale).invert()
 }
 
 impl TrusteeKey {
@@ -70,9 +70,16 @@ impl TrusteeKey {
         k: &Affine,
         rng: &mut impl CryptoRng,
     ) -> Vec<u8> {
-        let base = EdwardsBasepointTable::create(&prime_order_part(k));
-        let part = |i: usize| (&base * &self.shares[i]).compress().to_bytes();
-        let mut bytes = parallel::map(self.shares.len(), part).into_flattened();
+        /// The points that share an inversion.
+        const RUN: usize = 64;
+
+        let base = EdwardsBasepointTable::create(&share_base(k, &self.share_scale));
+        let runs: Vec<&[Scalar]> = self.shares.chunks(RUN).collect();
+        let parts = parallel::map(runs.len(), |run| {
+            let points: Vec<EdwardsPoint> = runs[run].iter().map(|share| &base * share).collect();
+            EdwardsPoint::compress_batch_alloc(&points)
+        });
+        let mut bytes: Vec<u8> = parts.iter().flatten().flat_map(|part| part.0).collect();
 
         let digest = transcript::share_digest(release, aggregate, self.trustee(), &bytes);
         let weights = transcript::share_weights(&digest, self.shares.len());
@@ -107,6 +114,7 @@ pub struct Trustee {
     number: u32,
     verification_keys: Vec<Affine>,
     signer: Option<VerifyingKey>,
+    share_scale: Scalar,
 }
 
 /// Why a part of a share is left out.
@@ -123,7 +131,8 @@ impl Trustee {
     pub fn of(campaign: &Campaign, number: u32) -> Option<Self> {
         let keys = decode_points(campaign.verification_keys(number)?, Encoding::Compressed)?;
         let signer = campaign.signers().map(|signers| signers.trustees[number as usize - 1]);
-        Some(Self { number, verification_keys: keys, signer })
+        let share_scale = campaign.parameters().share_scale();
+        Some(Self { number, verification_keys: keys, signer, share_scale })
     }
 
     /// Its number, from 1.
@@ -173,7 +182,7 @@ impl Trustee {
         let fold = |points: &[Affine]| msm_vartime(points, &weights).to_affine().to_dalek();
         let commitments = [
             EdwardsPoint::mul_base(&response) - fold(&self.verification_keys) * challenge,
-            prime_order_part(k) * response - fold(&parts) * challenge,
+            share_base(k, &self.share_scale) * response - fold(&parts) * challenge,
         ];
         let holds = transcript::share_challenge(&digest, commitments) == challenge;
         holds.then_some(PartialDecryption(parts))
@@ -182,7 +191,9 @@ impl Trustee {
 
 /// Exactly `threshold` trustees, whose keys combine to the campaign's.
 pub struct Quorum {
+    /// Each Δ·Λ_j, as its size and whether it is negative.
     weights: Vec<Scalar>,
+    is_negative: Vec<bool>,
 }
 
 impl Quorum {
@@ -203,7 +214,13 @@ impl Quorum {
         for (trustee, weight) in trustees.iter().zip(&weights) {
             difference -= msm_vartime(&trustee.verification_keys, &random).mul_vartime(weight);
         }
-        difference.mul_by_cofactor().is_identity().then_some(Self { weights })
+        let signed = |weight: &Scalar| {
+            let weight = weight * campaign.parameters().share_scale();
+            let is_negative = (-weight).as_bytes().iter().rev().lt(weight.as_bytes().iter().rev());
+            (if is_negative { -weight } else { weight }, is_negative)
+        };
+        let (weights, is_negative) = weights.iter().map(signed).unzip();
+        difference.mul_by_cofactor().is_identity().then_some(Self { weights, is_negative })
     }
 
     /// The points 8·e_i·g, where e_i is element i's packed counts. `aggregate` is K and then the
@@ -211,13 +228,12 @@ impl Quorum {
     pub fn open(&self, aggregate: &[Affine], parts: &[&PartialDecryption]) -> Vec<Point> {
         assert_eq!(parts.len(), self.weights.len(), "a part for each trustee of the quorum");
         parallel::map(aggregate.len() - 1, |i| {
-            let mask = match parts {
-                [only] => only.0[i].into(),
-                _ => {
-                    let column: Vec<Affine> = parts.iter().map(|part| part.0[i]).collect();
-                    msm_vartime(&column, &self.weights)
-                }
+            let term = |(part, &is_negative): (&&PartialDecryption, &bool)| match is_negative {
+                true => -part.0[i],
+                false => part.0[i],
             };
+            let column: Vec<Affine> = parts.iter().zip(&self.is_negative).map(term).collect();
+            let mask = msm_vartime(&column, &self.weights);
             (-mask + aggregate[1 + i]).mul_by_cofactor()
         })
     }

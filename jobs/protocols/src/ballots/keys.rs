@@ -19,6 +19,8 @@ pub struct TrusteeKey {
     campaign: [u8; 32],
     trustee: u32,
     pub(super) shares: Zeroizing<Vec<Scalar>>,
+    /// The campaign's Δ.
+    pub(super) share_scale: Scalar,
     /// If the campaign is signed.
     pub(super) signer: Option<SigningKey>,
 }
@@ -68,7 +70,8 @@ impl OperatorKey {
             campaign: campaign.id(),
             trustee,
             shares,
-            signer: Some(signer.clone()),
+            share_scale: parameters.share_scale(),
+            signer: campaign.is_signed().then(|| signer.clone()),
         };
         let trustee_keys = (1..).zip(shares).zip(&signing_keys).map(key).collect();
         Ok((campaign, trustee_keys))
@@ -113,7 +116,8 @@ impl TrusteeKey {
         let public = campaign.signers().map(|signers| &signers.trustees[trustee as usize - 1]);
         let signer = public.map(|public| read_signing_key(&mut reader, public)).transpose()?;
         reader.end()?;
-        Ok(Self { campaign: campaign.id(), trustee, shares, signer })
+        let share_scale = campaign.parameters().share_scale();
+        Ok(Self { campaign: campaign.id(), trustee, shares, share_scale, signer })
     }
 }
 

@@ -11,12 +11,15 @@
 //! | tallier, auditor | [`Trustee`], [`Quorum`] |
 //! | load generator | [`Simulator`] |
 
+mod bases;
 mod campaign;
+mod claims;
 mod client;
 mod decryption;
 mod error;
 mod keys;
 mod parameters;
+mod places;
 mod prover;
 mod release;
 mod signatures;
@@ -31,7 +34,7 @@ pub use client::{CastError, cast};
 pub use decryption::{PartFault, PartialDecryption, Quorum, ShareHeader, Trustee};
 pub use error::FileError;
 pub use keys::{TrusteeKey, deal};
-pub use parameters::{ParameterError, Parameters, Vote};
+pub use parameters::{BallotFormat, ParameterError, Parameters, Vote};
 pub use release::{AggregateEntry, Release};
 pub use signatures::OperatorKey;
 pub use simulator::{Simulator, Tampering};

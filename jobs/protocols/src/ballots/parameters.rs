@@ -1,18 +1,25 @@
 //! What a campaign fixes, what follows from it, and the limits on it.
 
-use hushmill_kernels::ballots::MAX_ELEMENTS;
+use curve25519_dalek::Scalar;
+use hushmill_kernels::ballots::{MAX_ELEMENTS, MAX_VOTES};
 use hushmill_kernels::ed25519::Encoding;
 use serde::{Deserialize, Serialize};
 
 const MAX_ADS: u32 = 1 << 20;
 const MAX_COUNTERS: usize = 64;
 const MAX_COUNTER_BYTES: usize = 64;
-const MAX_VOTES: u32 = 16;
+const MAX_FORMAT_1_VOTES: u32 = 16;
 pub(super) const MAX_TRUSTEES: u32 = 32;
 const MAX_MIN_CLIENTS: u32 = 1 << 20;
 const MAX_LANE_BITS: u32 = 32;
 const MAX_CHALLENGE_BITS: u32 = 252;
 const MIN_SOUNDNESS: u32 = 80;
+
+/// Format 2 has no slack in its bound, so its challenges never have fewer bits.
+const MIN_FORMAT_2_CHALLENGE_BITS: u32 = 100;
+
+/// About the impressions of one client in a day.
+const USUAL_VOTES: u32 = 20;
 
 /// The verifier's weights have this many bits, and the group is no stronger.
 const MAX_SOUNDNESS: u32 = 128;
@@ -20,6 +27,17 @@ const MAX_SOUNDNESS: u32 = 128;
 /// A lane is added for each this many counters, up to four. With fewer, a full aggregate's counts
 /// are large in every lane at once, and decoding is slow.
 const COUNTERS_PER_DEFAULT_LANE: u64 = 1024;
+
+/// How a campaign's ballots are proved and laid out. It is also the version of the campaign's file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BallotFormat {
+    /// A proof for each vote, and no signing keys. Release 0.1.0 made such campaigns.
+    One = 1,
+    /// One proof for all votes, to which the client commits before it sees its challenges.
+    #[default]
+    Two = 2,
+}
 
 /// The choices that a campaign fixes for its whole life.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +67,9 @@ pub struct Parameters {
     /// The most ballots of one client that count in one window, unless a run says otherwise.
     #[serde(default = "usual_max_per_client")]
     pub max_per_client: u32,
+    /// The campaign file says this in its header.
+    #[serde(skip)]
+    pub format: BallotFormat,
 }
 
 /// A campaign of version 1 does not say, and has this too.
@@ -102,7 +123,7 @@ impl Parameters {
         let mut parameters = Self {
             ads,
             counters,
-            votes: 3,
+            votes: USUAL_VOTES,
             lanes: 1,
             lane_bits: 16,
             min_clients: 100,
@@ -111,6 +132,7 @@ impl Parameters {
             soundness: 100,
             point_bytes: 64,
             max_per_client: usual_max_per_client(),
+            format: BallotFormat::Two,
         };
         parameters.lanes = parameters.default_lanes();
         parameters
@@ -122,11 +144,22 @@ impl Parameters {
         (self.counter_count() / COUNTERS_PER_DEFAULT_LANE).clamp(1, fitting.min(4)) as u32
     }
 
+    /// Twenty votes, or as many as leave an aggregate room for twice `min_clients`.
+    pub fn default_votes(&self) -> u32 {
+        let lane_limit = (1u64 << self.lane_bits.min(MAX_LANE_BITS)) - 1;
+        let fitting = lane_limit / (2 * u64::from(self.min_clients.max(1)));
+        fitting.clamp(1, USUAL_VOTES.into()) as u32
+    }
+
     /// Checks every limit. The other methods hold only for parameters that pass.
     pub fn check(&self) -> Result<(), ParameterError> {
+        let most_votes = match self.format {
+            BallotFormat::One => MAX_FORMAT_1_VOTES,
+            BallotFormat::Two => MAX_VOTES as u32,
+        };
         for (name, value, least, most) in [
             ("ads", self.ads, 1, MAX_ADS),
-            ("votes", self.votes, 1, MAX_VOTES),
+            ("votes", self.votes, 1, most_votes),
             ("lanes", self.lanes, 1, 64),
             ("lane-bits", self.lane_bits, 1, MAX_LANE_BITS),
             ("min-clients", self.min_clients, 1, MAX_MIN_CLIENTS),
@@ -169,7 +202,7 @@ impl Parameters {
     }
 
     /// M, the counters of all ads.
-    fn counter_count(&self) -> u64 {
+    pub(super) fn counter_count(&self) -> u64 {
         u64::from(self.ads) * self.counters.len() as u64
     }
 
@@ -183,9 +216,12 @@ impl Parameters {
         ((1 << self.lane_bits) - 1) / u64::from(self.votes)
     }
 
-    /// The width of the challenges a_i: `soundness` + ⌈log₂ C(N·L + m, m)⌉, because a forger may
-    /// aim at any of that many legal ballots.
+    /// The width of the challenges a_i. In format 1 it is `soundness` + ⌈log₂ C(N·L + m, m)⌉,
+    /// because a forger may aim at any of that many legal ballots.
     pub fn challenge_bits(&self) -> u32 {
+        if self.format == BallotFormat::Two {
+            return self.soundness.max(MIN_FORMAT_2_CHALLENGE_BITS);
+        }
         let slots = self.elements() as u64 * u64::from(self.lanes);
         // With slots under 2^27 and m up to 16, the binomial needs more than 128 bits.
         let mut legal = num_bigint::BigUint::from(1u8);
@@ -193,28 +229,6 @@ impl Parameters {
             legal = legal * (slots + step) / step;
         }
         self.soundness + (legal - 1u8).bits() as u32
-    }
-
-    /// The element and lane of a vote. One ad's counters lie in different elements, so that a
-    /// popular ad does not fill every lane of one.
-    pub(super) fn place_of(&self, vote: Vote) -> (u32, u32) {
-        let counter = vote.slot * self.counters.len() as u32 + vote.counter;
-        let elements = self.elements() as u32;
-        // A division's time can depend on the secret dividend. This product is exact for 32 bits.
-        let reciprocal = (1u128 << 64).div_ceil(elements.into());
-        let lane = ((u128::from(counter) * reciprocal) >> 64) as u32;
-        (counter - lane * elements, lane)
-    }
-
-    /// The non-zero counts packed in the plaintext of one element. Padding lanes are dropped.
-    pub fn unpack(&self, element: usize, plaintext: u64) -> impl Iterator<Item = (Vote, u64)> {
-        let per_ad = self.counters.len() as u64;
-        (0..self.lanes).filter_map(move |lane| {
-            let counter = u64::from(lane) * self.elements() as u64 + element as u64;
-            let count = (plaintext >> (lane * self.lane_bits)) & ((1 << self.lane_bits) - 1);
-            let vote = Vote { slot: (counter / per_ad) as u32, counter: (counter % per_ad) as u32 };
-            (count > 0 && counter < self.counter_count()).then_some((vote, count))
-        })
     }
 
     pub(super) fn encoding(&self) -> Encoding {
@@ -236,13 +250,41 @@ impl Parameters {
         self.element_index_bits() + self.lane_index_bits()
     }
 
+    /// m·k, the bits of all votes.
+    pub fn vote_bits(&self) -> usize {
+        self.votes as usize * self.index_bits()
+    }
+
     /// The points in a proof.
     pub fn proof_points(&self) -> usize {
-        3 + self.votes as usize * (1 + 4 * self.index_bits())
+        match self.format {
+            BallotFormat::One => 3 + self.votes as usize + 4 * self.vote_bits(),
+            BallotFormat::Two => 8 + self.index_bits(),
+        }
+    }
+
+    /// The first points of a proof, whose equations also have the campaign's points in them.
+    pub(super) fn key_points(&self) -> usize {
+        match self.format {
+            BallotFormat::One => 1,
+            BallotFormat::Two => 5,
+        }
     }
 
     pub(super) fn proof_scalars(&self) -> usize {
-        3 + self.votes as usize * (1 + 3 * self.index_bits())
+        match self.format {
+            BallotFormat::One => 3 + self.votes as usize + 3 * self.vote_bits(),
+            BallotFormat::Two => 6 + self.vote_bits(),
+        }
+    }
+
+    /// Δ, by which trustees divide their parts. As (n − 1)! it makes every Lagrange weight of n
+    /// trustees a small integer, so parts combine without a full multiplication of each.
+    pub(super) fn share_scale(&self) -> Scalar {
+        match self.format {
+            BallotFormat::One => Scalar::ONE,
+            BallotFormat::Two => (1..self.trustees).map(Scalar::from).product(),
+        }
     }
 
     /// D^j for each lane j.

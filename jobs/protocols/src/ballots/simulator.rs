@@ -1,7 +1,7 @@
 //! The load generator, which is also a cheating prover.
 //!
 //! It holds the secret keys and steps r by one, so an element costs one addition. Its ballots are
-//! valid and distinct, but any two of them reveal each other's votes.
+//! valid and distinct, but any two of them reveal each other's votes, and each gives some bits away.
 
 use curve25519_dalek::constants::{ED25519_BASEPOINT_POINT, EIGHT_TORSION};
 use curve25519_dalek::{EdwardsPoint, Scalar};
@@ -9,12 +9,15 @@ use hushmill_kernels::ed25519::{Affine, Point, add_assign_affine, batch_to_affin
 use rand::{CryptoRng, RngExt};
 use zeroize::Zeroizing;
 
-use super::campaign::PEDERSEN_BASE;
+use super::bases::PEDERSEN_BASE;
 use super::client::check_request;
 use super::keys::lagrange_weights;
-use super::prover::{Mark, Prover};
+use super::prover::{Liberties, Mark, Prover};
 use super::{Campaign, CastError, TrusteeKey, Vote, Voter};
 use crate::parallel;
+
+/// A proof masks only the highest bits of an element's index, which bounds the work for a vote.
+const MASKED_ELEMENT_BITS: usize = 6;
 
 /// What a dishonest client does to a ballot before it proves it as best it can.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +101,7 @@ impl<'a> Simulator<'a> {
         self.blank[0] += key.bases[0];
         add_assign_affine(&mut self.blank[1..], &key.keys);
 
-        let marks = Mark::all(parameters, votes);
+        let marks = Mark::all(self.campaign, votes);
         let mut ciphertext = self.blank.clone();
         for mark in &marks[..votes.len()] {
             let vote = EdwardsPoint::mul_base(&mark.weight(parameters));
@@ -111,14 +114,16 @@ impl<'a> Simulator<'a> {
         let element = target.element as usize;
         let excess = tampering.map(|it| self.tamper(it, target, votes.len(), &mut ciphertext));
 
-        let prover = Prover::new(self.campaign, window, voter, &batch_to_affine(&ciphertext));
+        let ciphertext = batch_to_affine(&ciphertext);
+        let prover = Prover::new(self.campaign, (window, voter), &ciphertext, &marks, rng);
         let terms = prover.challenges.iter().zip(self.secret_keys.iter());
         let folded_secret = Zeroizing::new(terms.map(|(a, secret)| a * secret).sum::<Scalar>());
-        let mut values = prover.values(&marks);
-        if let Some(excess) = excess.filter(|_| rng.random()) {
-            values[0] += excess * prover.challenges[element];
-        }
-        Ok(prover.finish(&self.r, &EdwardsPoint::mul_base(&folded_secret), &marks, &values, rng))
+        let committed_excess = excess.filter(|_| rng.random()).unwrap_or(Scalar::ZERO);
+        let liberties = Liberties {
+            excess: committed_excess * prover.challenges[element],
+            bare_bits: parameters.element_index_bits().saturating_sub(MASKED_ELEMENT_BITS),
+        };
+        Ok(prover.finish(&self.r, &EdwardsPoint::mul_base(&folded_secret), liberties, rng))
     }
 
     /// Changes the target's element, and returns what that adds to its plaintext, if known.

@@ -4,16 +4,27 @@ use blake3::Hasher;
 use curve25519_dalek::{EdwardsPoint, Scalar};
 use hushmill_kernels::ballots::Digest;
 
-use super::{Campaign, Voter};
+use super::{BallotFormat, Campaign, Voter};
 
-/// Binds a ballot to its campaign, window, bucket and client.
-pub(super) fn context(campaign: &Campaign, window: &str, voter: Voter<'_>) -> [u8; 32] {
-    let mut hasher = Hasher::new_derive_key("hushmill ballot v1 context");
+/// Binds a ballot to its campaign, window, bucket and client, and in format 2 to its votes. Their
+/// commitment B is the first of `proof_points`, and the others may be missing.
+pub(super) fn context(
+    campaign: &Campaign,
+    window: &str,
+    voter: Voter<'_>,
+    proof_points: &[u8],
+) -> [u8; 32] {
+    let parameters = campaign.parameters();
+    let (label, commitment_bytes) = match parameters.format {
+        BallotFormat::One => ("hushmill ballot v1 context", 0),
+        BallotFormat::Two => ("hushmill ballot v2 context", parameters.point_bytes as usize),
+    };
+    let mut hasher = Hasher::new_derive_key(label);
     hasher.update(&campaign.id());
     for text in [window, voter.bucket, voter.client] {
         hasher.update(&(text.len() as u64).to_le_bytes()).update(text.as_bytes());
     }
-    hasher.finalize().into()
+    hasher.update(&proof_points[..commitment_bytes]).finalize().into()
 }
 
 /// What the challenges a_i come from. The verifier's kernels compute the same.
@@ -22,10 +33,12 @@ pub(super) fn digest(context: &[u8; 32], ciphertext: &[u8]) -> Digest {
 }
 
 /// x, the challenge of a ballot's proof.
-pub(super) fn proof_challenge(digest: &Digest, proof_points: &[u8]) -> Scalar {
-    to_scalar(
-        Hasher::new_derive_key("hushmill ballot v1 proof").update(digest).update(proof_points),
-    )
+pub(super) fn proof_challenge(format: BallotFormat, digest: &Digest, points: &[u8]) -> Scalar {
+    let label = match format {
+        BallotFormat::One => "hushmill ballot v1 proof",
+        BallotFormat::Two => "hushmill ballot v2 proof",
+    };
+    to_scalar(Hasher::new_derive_key(label).update(digest).update(points))
 }
 
 /// Binds a partial decryption to its release, aggregate and trustee. The release's digest covers

@@ -1,9 +1,10 @@
 //! The layout of a ballot, and the names that it is bound to.
 
-use super::{Campaign, Parameters};
+use super::{BallotFormat, Campaign, Parameters};
 use crate::format::Binary;
 
-pub(super) const KIND: Binary = Binary::new(b"HUSHBALL", "a ballot");
+pub(super) const KIND: Binary =
+    Binary::new(b"HUSHBALL", "a ballot").up_to(BallotFormat::Two as u64);
 
 /// The longest window name.
 pub const MAX_WINDOW_BYTES: usize = 128;
@@ -49,7 +50,8 @@ impl Parameters {
 
 /// A ballot's header, with room for the rest.
 pub(super) fn begin_ballot(campaign: &Campaign, window: &str) -> Vec<u8> {
-    let mut bytes = KIND.begin(campaign.ballot_bytes(window) - KIND.header_bytes());
+    let body = campaign.ballot_bytes(window) - KIND.header_bytes();
+    let mut bytes = KIND.begin_version(campaign.version(), body);
     bytes.extend(campaign.id());
     bytes.push(window.len() as u8);
     bytes.extend(window.as_bytes());

@@ -1,121 +1,158 @@
-// The scalar S of each own equation: the challenges' inner product with each vote's selector.
+// The scalar S of each own equation, as a product of matrices.
+//
+// An element's index has five bits of its lane, five of its step, and then those of its chunk. The
+// product of a vote's factors splits likewise. A chunk's challenges are thus a matrix of lanes by
+// steps, which the block reads once and each warp multiplies by its vote's column of step factors.
 #pragma once
 
 #include "ballots/batch.cuh"
+#include "ballots/claims.cuh"
 #include "ballots/tuning.cuh"
+#include "ed25519/wide_sum.cuh"
 
 namespace ballots {
 
-constexpr uint32_t SELECTOR_THREADS = 1 << SELECTOR_THREAD_BITS;
+constexpr uint32_t STEP_BIT = 5;
+constexpr uint32_t CHUNK_BIT = 2 * STEP_BIT;
+constexpr uint32_t CHUNK_ELEMENTS = 1 << CHUNK_BIT;
 
-// An index has at most 21 bits, since there are at most 2^20 elements.
-constexpr uint32_t MAX_INDEX_BITS = 21;
+static_assert(WARP_THREADS == 1 << STEP_BIT);
+// Each lane finds the factors of one chunk.
+static_assert(SELECTOR_TILE % CHUNK_ELEMENTS == 0 &&
+              SELECTOR_TILE / CHUNK_ELEMENTS <= WARP_THREADS);
 
-static_assert(SELECTOR_STEPS <= SELECTOR_THREADS && 2 * MAX_INDEX_BITS < SELECTOR_THREADS);
+// One vote's factors. They stay plain integers, so each divides a product by R.
+struct Factors {
+    const ed25519::Scalar* x;
+    const ed25519::Scalar* bits;
+    uint32_t count;
 
-// `product` times the factors that bits `from` up to `to` of the index select.
-__device__ __forceinline__ ed25519::Scalar times_factors(ed25519::Scalar product,
-                                                         const ed25519::Scalar* factors,
-                                                         uint32_t index, uint32_t from,
-                                                         uint32_t to) {
+    // `product` times the factors that bits `from` up to `to` of the index select.
+    __device__ __forceinline__ ed25519::Scalar times(ed25519::Scalar product, uint32_t index,
+                                                     uint32_t from, uint32_t to) const {
 #pragma unroll 1
-    for (uint32_t bit = from; bit < to; bit++) {
-        product = ed25519::montgomery_product(product, factors[2 * bit + (index >> bit & 1)]);
+        for (uint32_t bit = from; bit < min(to, count); bit++) {
+            const ed25519::Scalar if_set = bits[bit];
+            const ed25519::Scalar if_clear = *x - if_set;
+            const auto factor = ed25519::Scalar::csel(if_set, if_clear, index >> bit & 1);
+            product = ed25519::montgomery_product(product, factor);
+        }
+        return product;
     }
-    return product;
+};
+
+using Chunk = uint32_t[ed25519::SHORT_WORDS][CHUNK_ELEMENTS];
+
+// The block fetches four words of each challenge of whole steps. What does not exist is zero.
+__device__ __forceinline__ void fetch_chunk(const Batch& batch, uint32_t row, uint32_t first_word,
+                                            uint32_t first, uint32_t steps, Chunk& chunk) {
+    const uint32_t* const planes = batch.challenges_of(row);
+#pragma unroll 1
+    for (uint32_t place = threadIdx.x; place < steps * WARP_THREADS; place += blockDim.x) {
+#pragma unroll
+        for (uint32_t offset = 0; offset < ed25519::SHORT_WORDS; offset++) {
+            const uint32_t word = first_word + offset;
+            const bool exists = word < batch.challenge_words && first + place < batch.elements;
+            chunk[offset][place] = exists ? planes[word * batch.elements + first + place] : 0;
+        }
+    }
+}
+
+// Leaves the sum of a warp's scalars in the first.
+__device__ __forceinline__ void sum_in_warp(ed25519::Scalar* scalars, uint32_t lane) {
+#pragma unroll 1
+    for (uint32_t half = WARP_THREADS / 2; half > 0; half /= 2) {
+        __syncwarp();
+        if (lane < half) {
+            scalars[lane] += scalars[lane + half];
+        }
+    }
 }
 
 } // namespace ballots
 
-// A block for each tile of some votes of one claim, with a team of SELECTOR_THREADS for each vote.
-// The number of teams divides `votes`. A selector is its weight and then its 2 * index_bits
-// factors, as plain integers, and so is a team's part of S.
-//
-// An element's low index bits are its thread, and its high bits its step. The product of the high
-// factors is shared by a step, and that of the low factors is applied once to a thread's sum, which
-// leaves one product for each element.
-extern "C" __global__ void __launch_bounds__(SELECTOR_TEAMS* ballots::SELECTOR_THREADS)
-    selector_products(const ballots::Batch batch, const uint32_t* claim_rows,
-                      const ed25519::Scalar* selectors, uint32_t votes, uint32_t index_bits,
-                      uint32_t tiles, ed25519::Scalar* parts) {
+// A claim's challenges are cut into `tiles` of elements, and into `halves` of 128 bits. A block
+// takes one such piece for some votes, with a warp for each. A warp's part is its share of S,
+// divided by R for each index bit.
+extern "C" __global__ void __launch_bounds__(SELECTOR_WARPS* WARP_THREADS)
+    selector_products(const ballots::Batch batch, const ballots::Claims claims,
+                      const uint32_t* claim_rows, uint32_t tiles, uint32_t halves,
+                      ed25519::Scalar* parts) {
     using namespace ballots;
     using namespace ed25519;
-    __shared__ Scalar team_selectors[SELECTOR_TEAMS][1 + 2 * MAX_INDEX_BITS];
-    __shared__ Scalar team_step_factors[SELECTOR_TEAMS][SELECTOR_STEPS];
-    // First the challenges of a step for each team, and then the teams' sums.
-    __shared__ Scalar room[SELECTOR_TEAMS][SELECTOR_THREADS];
+    __shared__ Chunk chunk;
+    __shared__ Scalar warp_chunk_factors[SELECTOR_WARPS][SELECTOR_TILE / CHUNK_ELEMENTS];
+    // A chunk's step factors, and at last the lanes' sums.
+    __shared__ Scalar warp_rooms[SELECTOR_WARPS][WARP_THREADS];
 
-    const uint32_t teams = blockDim.x / SELECTOR_THREADS;
-    const auto [team, member] = Cell(threadIdx.x, SELECTOR_THREADS);
-    const auto [vote_group, tile] = Cell(blockIdx.x, tiles);
-    const uint32_t vote = vote_group * teams + team;
-    const uint32_t row = claim_rows[vote / votes];
-    const uint32_t first = tile * SELECTOR_STEPS * SELECTOR_THREADS;
-    const uint32_t end = min(first + SELECTOR_STEPS * SELECTOR_THREADS, batch.elements);
-    const uint32_t low_bits = min(index_bits, SELECTOR_THREAD_BITS);
-    const auto step_start = [&](uint32_t step) { return first + step * SELECTOR_THREADS; };
-    Scalar* const selector = team_selectors[team];
-    Scalar* const step_factors = team_step_factors[team];
-    const Scalar* const factors = selector + 1;
+    const uint32_t warps = blockDim.x / WARP_THREADS;
+    const auto [warp, lane] = Cell(threadIdx.x, WARP_THREADS);
+    const auto [piece, vote_group] = Cell(blockIdx.x, div_ceil(claims.votes, warps));
+    const auto [claim_tile, half] = Cell(piece, halves);
+    const auto [claim, tile] = Cell(claim_tile, tiles);
+    // A spare warp repeats the last vote, and writes nothing.
+    const uint32_t vote = min(vote_group * warps + warp, claims.votes - 1);
+    const uint32_t row = claim_rows[claim];
+    const uint32_t start = tile * SELECTOR_TILE;
+    const uint32_t end = min(start + SELECTOR_TILE, batch.elements);
+    const Factors factors = {claims.of(row) + CLAIM_X, claims.bits(row) + vote * claims.vote_bits,
+                             claims.index_bits};
+    Scalar* const chunk_factors = warp_chunk_factors[warp];
+    Scalar* const room = warp_rooms[warp];
 
-    const uint32_t selector_size = 1 + 2 * index_bits;
-    if (member < selector_size) {
-        selector[member] = to_montgomery(selectors[size_t{vote} * selector_size + member]);
+    if (start + lane * CHUNK_ELEMENTS < end) {
+        chunk_factors[lane] =
+            factors.times(claims.vote_weights(row)[vote], start + lane * CHUNK_ELEMENTS, CHUNK_BIT,
+                          factors.count);
     }
-    __syncthreads();
-    if (step_start(member) < end) {
-        step_factors[member] =
-            times_factors(selector[0], factors, step_start(member), low_bits, index_bits);
-    }
+    const Scalar of_my_step = factors.times(Scalar::one(), lane << STEP_BIT, STEP_BIT, CHUNK_BIT);
 
-    // The teams take turns to fetch, so a challenge is read once for all of them.
-    Scalar sum = zero_scalar();
+    WideSum sum;
 #pragma unroll 1
-    for (uint32_t done = 0; step_start(done) < end; done += teams) {
-        if (step_start(done + team) + member < end) {
-            room[team][member] = challenge(batch, row, step_start(done + team) + member);
-        }
+    for (uint32_t first = start; first < end; first += CHUNK_ELEMENTS) {
+        const uint32_t steps = div_ceil(min(end - first, CHUNK_ELEMENTS), WARP_THREADS);
         __syncthreads();
-#pragma unroll 1
-        for (uint32_t k = 0; k < teams && step_start(done + k) + member < end; k++) {
-            const Scalar fetched = room[k][member];
-            sum += fetched * step_factors[done + k];
-        }
+        fetch_chunk(batch, row, half * SHORT_WORDS, first, steps, chunk);
+        room[lane] = montgomery_product(of_my_step, chunk_factors[(first - start) >> CHUNK_BIT]);
         __syncthreads();
-    }
-
-    Scalar* const sums = room[team];
-    const uint32_t busy_threads = min(end - first, SELECTOR_THREADS);
-    if (member < busy_threads) {
-        sums[member] = times_factors(sum, factors, member, 0, low_bits);
-    }
-#pragma unroll 1
-    for (uint32_t count = busy_threads; count > 1; count = div_ceil(count, 2)) {
-        __syncthreads();
-        if (member < count / 2) {
-            sums[member] += sums[member + div_ceil(count, 2)];
+#pragma unroll 2
+        for (uint32_t step = 0; step < steps; step++) {
+            const uint32_t place = step * WARP_THREADS + lane;
+            const Scalar step_factor = room[step];
+            sum.add_product({chunk[0][place], chunk[1][place], chunk[2][place], chunk[3][place]},
+                            step_factor);
         }
     }
-    if (member == 0) {
-        parts[size_t{vote} * tiles + tile] = sums[0];
+
+    const Scalar of_my_lane = factors.times(sum.reduced(), lane, 0, STEP_BIT);
+    __syncwarp();
+    room[lane] = of_my_lane;
+    sum_in_warp(room, lane);
+    if (lane == 0 && vote == vote_group * warps + warp) {
+        parts[size_t{piece} * claims.votes + vote] =
+            half == 0 ? room[0] : shifted_by_short(room[0]);
     }
 }
 
 // A thread for each claim adds the parts of S to g's scalar, among the `terms` of its own equation.
 extern "C" __global__ void __launch_bounds__(PLAIN_THREADS)
     add_selector_products(const ed25519::Scalar* parts, uint32_t claims, uint32_t claim_parts,
-                          uint32_t* own_scalars, uint32_t terms) {
+                          uint32_t index_bits, uint32_t* own_scalars, uint32_t terms) {
     using namespace ballots;
     using namespace ed25519;
     const size_t claim = thread_index();
     if (claim >= claims) {
         return;
     }
-    uint32_t* const planes = own_scalars + claim * SCALAR_WORDS * terms;
-    Scalar sum = load_scalar(planes, terms, SLOT_G, SCALAR_WORDS);
+    Scalar sum = zero_scalar();
 #pragma unroll 1
     for (uint32_t part = 0; part < claim_parts; part++) {
         sum += parts[claim * claim_parts + part];
     }
-    store_scalar(planes, terms, SLOT_G, sum);
+#pragma unroll 1
+    for (uint32_t bit = 0; bit < index_bits; bit++) {
+        sum = to_montgomery(sum);
+    }
+    uint32_t* const planes = own_scalars + claim * SCALAR_WORDS * terms;
+    store_scalar(planes, terms, SLOT_G, sum + load_scalar(planes, terms, SLOT_G, SCALAR_WORDS));
 }

@@ -9,13 +9,12 @@ constexpr uint32_t PLAIN_THREADS = 128;
 // The most threads that join one ciphertext's chunks.
 constexpr uint32_t TREE_THREADS = 256;
 
-// A team of 2^7 threads takes one vote's term of S over a tile of that many elements times this
-// many steps. A thread's set-up costs about ten products, and each step one.
-constexpr uint32_t SELECTOR_THREAD_BITS = 7;
-constexpr uint32_t SELECTOR_STEPS = 64;
+// A warp takes one vote's term of S over a tile of this many elements. Its set-up costs as much as
+// about 2,000 of them.
+constexpr uint32_t SELECTOR_TILE = 16384;
 
-// The most teams in a block, which share their reads of the challenges.
-constexpr uint32_t SELECTOR_TEAMS = 4;
+// The most warps in a block, which share their reads of the challenges.
+constexpr uint32_t SELECTOR_WARPS = 10;
 
 // The most warps that share out a set's rows when the key's scalars are folded.
 constexpr uint32_t FOLD_WARPS = 16;

@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use hushmill_kernels::KernelError;
-use hushmill_kernels::ballots::{BallotKey, Digest, Id, MAX_ELEMENTS, MAX_PROOF_POINTS};
+use hushmill_kernels::ballots::{BallotKey, Digest, Id, MAX_ELEMENTS, MAX_PROOF_POINTS, MAX_VOTES};
 use hushmill_kernels::ed25519::Encoding;
 
 use crate::runtime::{Argument, Device, DeviceBuffer, Stream, mirror};
 
 /// A row's addends are g, h, the proof's points, K and the elements.
 pub(super) const BASES: usize = 2;
+
+/// A scalar as the device reads it: the plain integer, little-endian.
+pub(super) type ScalarBytes = [u8; 32];
 
 /// What a key says of the size of its ballots.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +22,12 @@ pub(super) struct Sizes {
     pub(super) encoding: Encoding,
     pub(super) challenge_bits: usize,
     pub(super) proof_points: usize,
+    /// The terms of a defect that are a row's own: C, and the first points of its proof.
+    pub(super) row_terms: usize,
+    /// The terms that rows share, the p_i aside: g, h and each H.
+    pub(super) key_bases: usize,
     pub(super) votes: usize,
+    pub(super) vote_bits: usize,
     pub(super) index_bits: usize,
 }
 
@@ -29,13 +37,19 @@ impl Sizes {
         assert!((1..=MAX_ELEMENTS).contains(&key.keys.len()), "{} keys", key.keys.len());
         assert!((1..=MAX_PROOF_POINTS).contains(&key.proof_points), "{}", key.proof_points);
         assert!((1..=252).contains(&key.challenge_bits), "{}-bit challenges", key.challenge_bits);
-        assert!((1..=16).contains(&key.votes), "{} votes", key.votes);
+        assert!((1..=key.proof_points).contains(&key.key_points), "{} key points", key.key_points);
+        assert!((1..=MAX_VOTES).contains(&key.votes), "{} votes", key.votes);
+        assert!((key.index_bits()..=32).contains(&key.vote_bits), "{} bits", key.vote_bits);
+        assert!([0, key.votes * key.vote_bits].contains(&key.bit_bases.len()), "the bases H");
         Self {
             elements: key.keys.len(),
             encoding: key.encoding,
             challenge_bits: key.challenge_bits as usize,
             proof_points: key.proof_points,
+            row_terms: 1 + key.key_points,
+            key_bases: BASES + key.bit_bases.len(),
             votes: key.votes,
+            vote_bits: key.vote_bits,
             index_bits: key.index_bits(),
         }
     }

@@ -1,5 +1,6 @@
 //! The ballot kernels: one upload, and then every stage on the device. A module holds each stage.
 
+mod claims;
 mod defects;
 mod key;
 mod layout;
@@ -42,7 +43,7 @@ impl ResidentBallotKey for ResidentKey {
     fn worker_bytes(&self, ballots: usize) -> usize {
         let staging = ballots * (self.sizes.ciphertext_bytes() + self.sizes.proof_bytes());
         let sum = Totals::host_bytes(self.sizes.ciphertext_points());
-        Stream::staging_bytes(staging) + sum + ballots * own_equations::claim_bytes(self.sizes)
+        Stream::staging_bytes(staging) + sum + ballots * claims::host_bytes(self.sizes)
     }
 
     fn settle(&self, sink: &mut dyn FnMut(u64, &[Point])) -> Result<(), KernelError> {

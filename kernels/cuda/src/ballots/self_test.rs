@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use curve25519_dalek::{EdwardsPoint, Scalar};
 use hushmill_kernels::ballots::{
-    BallotKernels, BallotKey, BallotPoints, Claim, Digest, Id, ResidentBallotKey, Selector,
-    challenges,
+    BallotKernels, BallotKey, BallotPoints, Claim, Digest, Id, ResidentBallotKey, challenges,
 };
 use hushmill_kernels::ed25519::{Affine, Encoding, Point, add_assign_points};
 use hushmill_kernels::{Cpu, KernelError};
@@ -66,13 +65,17 @@ struct Case {
 impl Case {
     fn new(encoding: Encoding, elements: usize) -> Self {
         let mut draw = Draw(blake3::Hasher::new_derive_key("hushmill self-test").finalize_xof());
+        let (votes, vote_bits) = (2, elements.ilog2() as usize + 1);
         let key = BallotKey {
             keys: multiples_of_g(&draw.scalars(elements)),
             bases: multiples_of_g(&[Scalar::ONE, H_LOG.into()]).try_into().expect("two bases"),
+            bit_bases: multiples_of_g(&draw.scalars(votes * vote_bits)),
             encoding,
             challenge_bits: CHALLENGE_BITS,
             proof_points: 1,
-            votes: 2,
+            key_points: 1,
+            votes,
+            vote_bits,
         };
         let (mut ballots, mut claims): (Vec<_>, Vec<_>) =
             (0..ROWS).map(|_| ballot_and_claim(&key, &mut draw)).unzip();
@@ -141,24 +144,31 @@ fn ballot_and_claim(key: &BallotKey, draw: &mut Draw) -> (Ballot, Claim<Scalar>)
     let digest = blake3::keyed_hash(&ballot.context, &ballot.ciphertext);
     let a = challenges(digest.as_bytes(), key.keys.len(), key.challenge_bits);
 
-    let selector = |_| Selector {
-        weight: draw.scalar(),
-        factors: (0..key.index_bits()).map(|_| [draw.scalar(), draw.scalar()]).collect(),
+    let mut claim = Claim {
+        x: draw.scalar(),
+        bits: draw.scalars(key.votes * key.vote_bits),
+        vote_weights: draw.scalars(key.votes),
+        own_k: draw.scalar(),
+        own_proof: draw.scalars(1),
+        own_bases: [Scalar::ZERO, draw.scalar()],
+        key_c: draw.scalar(),
+        key_proof: draw.scalars(1),
+        key_bases: [draw.scalar(), draw.scalar()],
+        key_bits: [draw.scalar(), draw.scalar()],
+        key_p: draw.scalar(),
     };
-    let selectors: Vec<_> = (0..key.votes).map(selector).collect();
-    let [own_k, own_x, own_h, key_c, key_first, key_g, key_p] =
-        std::array::from_fn(|_| draw.scalar());
-    let s: Scalar = selectors.iter().map(|selector| selector_term(selector, &a)).sum();
-    let own_g = -(own_k * logs[0] + own_x * proof_log + own_h * Scalar::from(H_LOG) + s);
-    let (own_proof, own_bases) = (vec![own_x], [own_g, own_h]);
-    (ballot, Claim { own_k, own_proof, own_bases, selectors, key_c, key_first, key_g, key_p })
+    let votes = claim.vote_weights.iter().zip(claim.bits.chunks(key.vote_bits));
+    let s: Scalar = votes.map(|(weight, bits)| weight * selection(claim.x, bits, &a)).sum();
+    let of_points = claim.own_k * logs[0] + claim.own_proof[0] * proof_log;
+    claim.own_bases[0] = -(of_points + claim.own_bases[1] * Scalar::from(H_LOG) + s);
+    (ballot, claim)
 }
 
-fn selector_term(selector: &Selector<Scalar>, a: &[Scalar]) -> Scalar {
+fn selection(x: Scalar, bits: &[Scalar], a: &[Scalar]) -> Scalar {
     let factor = |i: usize| -> Scalar {
-        selector.factors.iter().enumerate().map(|(bit, pair)| pair[i >> bit & 1]).product()
+        bits.iter().enumerate().map(|(bit, &f)| [x - f, f][i >> bit & 1]).product()
     };
-    selector.weight * (0..a.len()).map(|i| a[i] * factor(i)).sum::<Scalar>()
+    (0..a.len()).map(|i| a[i] * factor(i)).sum()
 }
 
 fn multiples_of_g(logs: &[Scalar]) -> Vec<Affine> {

@@ -8,19 +8,18 @@ use hushmill_kernels::KernelError;
 use hushmill_kernels::ballots::{BallotBatch, BallotPoints, BallotWorker, Claim, Digest, Id};
 use hushmill_kernels::ed25519::Point;
 
+use super::claims::{Claims, ClaimsArgument};
 use super::key::ResidentKey;
-use super::layout::{BatchArgument, Group, RowHeader, RowLists};
+use super::layout::{BatchArgument, Group, RowHeader, RowLists, ScalarBytes};
 use crate::msm::{Addend, Msm};
 use crate::runtime::{DeviceBuffer, Stream};
-
-/// A scalar as the device reads it: the plain integer, little-endian.
-pub(super) type ScalarBytes = [u8; 32];
 
 pub(super) struct Worker {
     key: ResidentKey,
     stream: Stream,
     bulk: Stream,
     memory: Memory,
+    claims: Claims,
 }
 
 /// Device memory, which is kept from one batch to the next.
@@ -32,8 +31,9 @@ pub(super) struct Memory {
     pub(super) challenges: DeviceBuffer<u32>,
 
     // What `check_own_equations` leaves, by row.
-    pub(super) key_scalars: DeviceBuffer<[ScalarBytes; 4]>,
-    pub(super) row_terms: DeviceBuffer<[Point; 3]>,
+    pub(super) claim_scalars: DeviceBuffer<ScalarBytes>,
+    pub(super) base_scalars: DeviceBuffer<ScalarBytes>,
+    pub(super) row_terms: DeviceBuffer<Point>,
 
     // The bulk stream's, from `check_own_equations` until the other follows it.
     pub(super) claim_rows: DeviceBuffer<u32>,
@@ -42,9 +42,10 @@ pub(super) struct Memory {
 
     // Scratch, for one stage at a time.
     pub(super) chains: DeviceBuffer<Digest>,
-    pub(super) selectors: DeviceBuffer<ScalarBytes>,
     pub(super) selector_parts: DeviceBuffer<ScalarBytes>,
     pub(super) scalar_words: DeviceBuffer<u32>,
+    pub(super) base_words: DeviceBuffer<u32>,
+    pub(super) base_sums: DeviceBuffer<Point>,
     pub(super) groups: DeviceBuffer<Group>,
     pub(super) lists: RowLists,
     pub(super) piece_sums: DeviceBuffer<Point>,
@@ -60,15 +61,17 @@ impl Memory {
             encoded: DeviceBuffer::new(device),
             addends: DeviceBuffer::new(device),
             challenges: DeviceBuffer::new(device),
-            key_scalars: DeviceBuffer::new(device),
+            claim_scalars: DeviceBuffer::new(device),
+            base_scalars: DeviceBuffer::new(device),
             row_terms: DeviceBuffer::new(device),
             claim_rows: DeviceBuffer::new(device),
             c_sums: DeviceBuffer::new(device),
             bulk_msm: Msm::new(&key.module, key.spare_waves),
             chains: DeviceBuffer::new(device),
-            selectors: DeviceBuffer::new(device),
             selector_parts: DeviceBuffer::new(device),
             scalar_words: DeviceBuffer::new(device),
+            base_words: DeviceBuffer::new(device),
+            base_sums: DeviceBuffer::new(device),
             groups: DeviceBuffer::new(device),
             lists: RowLists::new(device),
             piece_sums: DeviceBuffer::new(device),
@@ -84,6 +87,7 @@ impl Worker {
             stream: Stream::urgent(key.module.device())?,
             bulk: Stream::new(key.module.device())?,
             memory: Memory::new(&key),
+            claims: Claims::default(),
             key,
         })
     }
@@ -99,6 +103,7 @@ impl BallotWorker for Worker {
             stream: &mut self.stream,
             bulk: &mut self.bulk,
             memory: &mut self.memory,
+            claims: &mut self.claims,
             argument: BatchArgument::zeroed(),
             digests: Vec::new(),
             ids: Vec::new(),
@@ -115,6 +120,7 @@ pub(super) struct Batch<'a> {
     pub(super) stream: &'a mut Stream,
     pub(super) bulk: &'a mut Stream,
     pub(super) memory: &'a mut Memory,
+    pub(super) claims: &'a mut Claims,
     /// Describes what `load` left in `memory`.
     pub(super) argument: BatchArgument,
     pub(super) digests: Vec<Option<Digest>>,
@@ -125,6 +131,11 @@ pub(super) struct Batch<'a> {
 }
 
 impl Batch<'_> {
+    /// Describes what `check_own_equations` left of the claims.
+    pub(super) fn claims_argument(&self) -> ClaimsArgument {
+        ClaimsArgument::new(self.key.sizes, self.memory.claim_scalars.all().address())
+    }
+
     fn stage<T>(
         &mut self,
         stage: impl FnOnce(&mut Self) -> Result<T, KernelError>,

@@ -27,6 +27,9 @@ pub const MAX_ELEMENTS: usize = 1 << 20;
 /// The most points in a proof, K aside.
 pub const MAX_PROOF_POINTS: usize = 2048;
 
+/// The most votes in a ballot.
+pub const MAX_VOTES: usize = 64;
+
 /// What two copies of a ballot share: 8·K, compressed.
 pub type Id = [u8; 32];
 
@@ -37,6 +40,8 @@ pub struct BallotKey {
     pub keys: Vec<Affine>,
     /// The bases g and h.
     pub bases: [Affine; 2],
+    /// The bases H, one for each of [`Claim::bits`], or else none at all.
+    pub bit_bases: Vec<Affine>,
     /// How ballots encode their points.
     pub encoding: Encoding,
     /// The width of each challenge a_i, from 1 to 252.
@@ -47,14 +52,31 @@ pub struct BallotKey {
     pub challenge_bits: u32,
     /// The number of points in a proof, from 1 to [`MAX_PROOF_POINTS`].
     pub proof_points: usize,
-    /// The number of votes m, from 1 to 16.
+    /// How many of those, from the first, the key equation has. There is at least one.
+    pub key_points: usize,
+    /// The number of votes m, from 1 to [`MAX_VOTES`].
     pub votes: usize,
+    /// The number k of a vote's bits. The first [`Self::index_bits`] choose its element.
+    pub vote_bits: usize,
 }
 
 impl BallotKey {
     /// The number n of bits in an element's index: the least with 2^n > N.
     pub fn index_bits(&self) -> usize {
         (usize::BITS - self.keys.len().leading_zeros()) as usize
+    }
+
+    /// The bases of the key equation, the p_i aside: g, h and then each H.
+    pub fn key_bases(&self) -> Vec<Affine> {
+        [&self.bases, &self.bit_bases[..]].concat()
+    }
+
+    /// Panics unless the claim has the lengths that this key says.
+    pub fn assert_fits(&self, claim: &Claim) {
+        assert_eq!(claim.own_proof.len(), self.proof_points, "a scalar for each proof point");
+        assert_eq!(claim.key_proof.len(), self.key_points, "a scalar for each key point");
+        assert_eq!(claim.vote_weights.len(), self.votes, "a weight for each vote");
+        assert_eq!(claim.bits.len(), self.votes * self.vote_bits, "the bits of each vote");
     }
 
     /// The length of K and the N elements, encoded.
@@ -66,7 +88,7 @@ impl BallotKey {
 /// One ballot's points as they arrived. The lengths are right; nothing else is known.
 #[derive(Clone, Copy, Debug)]
 pub struct BallotPoints<'a> {
-    /// Binds the campaign, window, bucket and client.
+    /// Binds all else that the challenges depend on, such as the campaign and the client.
     pub context: [u8; 32],
     /// K, then c_0 to c_{N-1}.
     pub ciphertext: &'a [u8],
@@ -84,56 +106,53 @@ impl BallotPoints<'_> {
 
 /// A proof's equations, folded under random weights into two.
 ///
-/// With C = Σ a_i·c_i and P = Σ a_i·p_i, the *own equation* needs no key:
+/// The *own equation* needs no key. In it, F_{v,j}(1) is f_{v,j}, which is the response for bit j
+/// of vote v, and F_{v,j}(0) is x − f_{v,j}:
 ///
 /// ```text
 /// own_k·K + Σ own_proof[j]·X_j + (own_bases[0] + S)·g + own_bases[1]·h = 0
-/// S = Σ_v weight_v · Σ_{i<N} a_i · Π_{j<n} factors_v[j][bit j of i]
+/// S = Σ_v vote_weights[v] · Σ_{i<N} a_i · Π_{j<n} F_{v,j}(bit j of i)
 /// ```
 ///
-/// The *key equation* is checked for many ballots at once. Its left side is the ballot's defect:
+/// The *key equation* is checked for many ballots at once, so that they share the terms of the
+/// campaign's points. With C = Σ a_i·c_i and P = Σ a_i·p_i, its left side is the ballot's defect:
 ///
 /// ```text
-/// key_c·C + key_first·X_0 + key_g·g − key_p·P = 0
+/// key_c·C + Σ key_proof[j]·X_j + key_bases[0]·g + key_bases[1]·h
+///         + Σ (key_bits[0]·f_{v,j} + key_bits[1]·f_{v,j}²)·H_{v,j} − key_p·P = 0
 /// ```
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the equations above define the fields")]
 pub struct Claim<S = Exponent> {
+    pub x: S,
+    /// The f_{v,j}, vote after vote.
+    pub bits: Vec<S>,
+    pub vote_weights: Vec<S>,
     pub own_k: S,
     pub own_proof: Vec<S>,
     pub own_bases: [S; 2],
-    /// One for each vote.
-    pub selectors: Vec<Selector<S>>,
     pub key_c: S,
-    pub key_first: S,
-    pub key_g: S,
+    pub key_proof: Vec<S>,
+    pub key_bases: [S; 2],
+    pub key_bits: [S; 2],
     pub key_p: S,
-}
-
-/// One vote's term of S in a [`Claim`].
-#[derive(Clone, Debug)]
-pub struct Selector<S = Exponent> {
-    /// Multiplies the whole term.
-    pub weight: S,
-    /// For each of the n index bits, lowest first, its factor when clear and when set.
-    pub factors: Vec<[S; 2]>,
 }
 
 impl<S: Copy> Claim<S> {
     /// The same claim, in another type of scalar.
     pub fn convert<T: From<S>>(&self) -> Claim<T> {
-        let selector = |selector: &Selector<S>| Selector {
-            weight: selector.weight.into(),
-            factors: selector.factors.iter().map(|pair| pair.map(T::from)).collect(),
-        };
+        let all = |scalars: &[S]| scalars.iter().copied().map(T::from).collect();
         Claim {
+            x: self.x.into(),
+            bits: all(&self.bits),
+            vote_weights: all(&self.vote_weights),
             own_k: self.own_k.into(),
-            own_proof: self.own_proof.iter().copied().map(T::from).collect(),
+            own_proof: all(&self.own_proof),
             own_bases: self.own_bases.map(T::from),
-            selectors: self.selectors.iter().map(selector).collect(),
             key_c: self.key_c.into(),
-            key_first: self.key_first.into(),
-            key_g: self.key_g.into(),
+            key_proof: all(&self.key_proof),
+            key_bases: self.key_bases.map(T::from),
+            key_bits: self.key_bits.map(T::from),
             key_p: self.key_p.into(),
         }
     }

@@ -9,8 +9,7 @@ use num_bigint::BigUint;
 
 use super::challenges::{CHALLENGE_LABEL, Digest};
 use super::{
-    BallotBatch, BallotKernels, BallotKey, BallotPoints, BallotWorker, Claim, Id,
-    ResidentBallotKey, Selector,
+    BallotBatch, BallotKernels, BallotKey, BallotPoints, BallotWorker, Claim, Id, ResidentBallotKey,
 };
 use crate::ed25519::field::Fe;
 use crate::ed25519::{Affine, Encoding, Point};
@@ -22,19 +21,18 @@ static D: LazyLock<BigUint> = LazyLock::new(|| divide(&(&*P - 121_665u32), &121_
 
 impl BallotKernels for Reference {
     fn ballot_key(&self, key: &BallotKey) -> Result<Arc<dyn ResidentBallotKey>, KernelError> {
-        let keys = key.keys.iter().map(Affine::to_dalek).collect();
-        let [g, h] = key.bases.map(|base| base.to_dalek());
-        Ok(Arc::new(Key { keys, g, h, encoding: key.encoding, bits: key.challenge_bits }))
+        let in_dalek = |points: &[Affine]| points.iter().map(Affine::to_dalek).collect();
+        let (keys, bases) = (in_dalek(&key.keys), in_dalek(&key.key_bases()));
+        Ok(Arc::new(Key { keys, bases, given: key.clone() }))
     }
 }
 
 #[derive(Clone)]
 struct Key {
     keys: Vec<EdwardsPoint>,
-    g: EdwardsPoint,
-    h: EdwardsPoint,
-    encoding: Encoding,
-    bits: u32,
+    /// g, h and each H.
+    bases: Vec<EdwardsPoint>,
+    given: BallotKey,
 }
 
 impl ResidentBallotKey for Key {
@@ -54,8 +52,8 @@ impl BallotWorker for Key {
     ) -> Result<Box<dyn BallotBatch + 'a>, KernelError> {
         let mut batch = Batch { key: self, digests: Vec::new(), rows: Vec::new() };
         for ballot in ballots {
-            let ciphertext = decode_all(ballot.ciphertext, self.encoding);
-            let points = ciphertext.zip(decode_all(ballot.proof, self.encoding));
+            let ciphertext = decode_all(ballot.ciphertext, self.given.encoding);
+            let points = ciphertext.zip(decode_all(ballot.proof, self.given.encoding));
             let digest = blake3::keyed_hash(&ballot.context, ballot.ciphertext);
             batch.digests.push(points.is_some().then_some(digest.into()));
             let (ciphertext, proof) = points.unwrap_or_default();
@@ -85,18 +83,22 @@ impl Row {
         digest: Digest,
         claim: &Claim<Scalar>,
     ) -> Option<EdwardsPoint> {
-        let a = challenges(&digest, key.keys.len(), key.bits);
+        let a = challenges(&digest, key.keys.len(), key.given.challenge_bits);
         let own = claim.own_k * self.ciphertext[0]
-            + EdwardsPoint::vartime_multiscalar_mul(&claim.own_proof, &self.proof)
-            + (claim.own_bases[0] + selector_sum(&claim.selectors, &a)) * key.g
-            + claim.own_bases[1] * key.h;
+            + weighted_sum(&claim.own_proof, &self.proof)
+            + (claim.own_bases[0] + selection(&key.given, claim, &a)) * key.bases[0]
+            + claim.own_bases[1] * key.bases[1];
         own.is_small_order().then(|| {
-            let c = EdwardsPoint::vartime_multiscalar_mul(&a, &self.ciphertext[1..]);
-            let p = EdwardsPoint::vartime_multiscalar_mul(&a, &key.keys);
-            claim.key_c * c + claim.key_first * self.proof[0] + claim.key_g * key.g
-                - claim.key_p * p
+            claim.key_c * weighted_sum(&a, &self.ciphertext[1..])
+                + weighted_sum(&claim.key_proof, &self.proof[..key.given.key_points])
+                + weighted_sum(&base_scalars(&key.given, claim), &key.bases)
+                - claim.key_p * weighted_sum(&a, &key.keys)
         })
     }
+}
+
+fn weighted_sum(scalars: &[Scalar], points: &[EdwardsPoint]) -> EdwardsPoint {
+    EdwardsPoint::vartime_multiscalar_mul(scalars, points)
 }
 
 impl BallotBatch for Batch<'_> {
@@ -159,16 +161,26 @@ pub(super) fn challenges(digest: &Digest, count: usize, bits: u32) -> Vec<Scalar
     challenges
 }
 
-/// The S of a [`Claim`], term by term.
-pub(super) fn selector_sum(selectors: &[Selector<Scalar>], challenges: &[Scalar]) -> Scalar {
+/// The S of a [`Claim`]. Each bit of a vote joins the neighbours that it chooses between.
+pub(super) fn selection(key: &BallotKey, claim: &Claim<Scalar>, challenges: &[Scalar]) -> Scalar {
     let mut sum = Scalar::ZERO;
-    for Selector { weight, factors } in selectors {
-        for (i, a) in challenges.iter().enumerate() {
-            let chosen = factors.iter().enumerate().map(|(j, pair)| pair[i >> j & 1]);
-            sum += weight * a * chosen.product::<Scalar>();
+    for (weight, bits) in claim.vote_weights.iter().zip(claim.bits.chunks(key.vote_bits)) {
+        let mut level = challenges.to_vec();
+        for &f in &bits[..key.index_bits()] {
+            let factors = [claim.x - f, f];
+            let join = |pair: &[Scalar]| pair.iter().zip(factors).map(|(a, b)| a * b).sum();
+            level = level.chunks(2).map(join).collect();
         }
+        sum += weight * level[0];
     }
     sum
+}
+
+/// The scalars of g, h and each H in a key equation.
+pub(super) fn base_scalars(key: &BallotKey, claim: &Claim<Scalar>) -> Vec<Scalar> {
+    let of_bit = |f: &Scalar| claim.key_bits[0] * f + claim.key_bits[1] * f * f;
+    let of_bits = claim.bits[..key.bit_bases.len()].iter().map(of_bit);
+    claim.key_bases.into_iter().chain(of_bits).collect()
 }
 
 fn decode_all(bytes: &[u8], encoding: Encoding) -> Option<Vec<EdwardsPoint>> {

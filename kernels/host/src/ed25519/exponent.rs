@@ -3,6 +3,7 @@
 //! They stay plain integers, so reading and writing one is free, and a product is several times
 //! quicker than dalek's. A core that feeds a GPU does hundreds of each for a ballot.
 
+use std::iter::Sum;
 use std::ops::{Add, Mul, Neg, Sub};
 
 use curve25519_dalek::Scalar;
@@ -21,6 +22,9 @@ impl Exponent {
     /// Zero.
     pub const ZERO: Self = Self([0; 4]);
 
+    /// One.
+    pub const ONE: Self = Self([1, 0, 0, 0]);
+
     /// `None` unless this little-endian integer is below ℓ.
     #[inline]
     pub fn from_canonical_bytes(bytes: &[u8; 32]) -> Option<Self> {
@@ -32,6 +36,16 @@ impl Exponent {
     #[inline]
     pub fn to_bytes(self) -> [u8; 32] {
         limbs::to_bytes(self.0)
+    }
+
+    /// The remainder of any integer of nine limbs.
+    pub(crate) fn from_wide(wide: [u64; 9]) -> Self {
+        let [low @ .., eighth, ninth] = wide;
+        let low = reduce(std::array::from_fn(|i| low.get(i).copied().unwrap_or(0)));
+        if (eighth, ninth) == (0, 0) {
+            return low;
+        }
+        low + Self([eighth, ninth, 0, 0]) * reduce([0, 0, 0, 0, 0, 0, 0, 1])
     }
 }
 
@@ -87,14 +101,25 @@ impl Neg for Exponent {
 impl Mul for Exponent {
     type Output = Self;
 
-    /// As 2^252 = −c, each step turns the bits above 252 into a shorter term of the other sign.
-    /// The three terms are below 2^505, 2^378 and 2^251.
     fn mul(self, other: Self) -> Self {
-        let (first, high) = split(limbs::mul(&self.0, &other.0));
-        let (second, high) = split(times_c(&high));
-        let (third, _) = split(times_c(&high));
-        first - second + third
+        reduce(limbs::mul(&self.0, &other.0))
     }
+}
+
+impl Sum for Exponent {
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        terms.fold(Self::ZERO, Add::add)
+    }
+}
+
+/// Takes an integer below 2^505. As 2^252 = −c, each step turns the bits above 252 into a shorter
+/// term of the other sign. The next two terms are below 2^378 and 2^251.
+#[inline(always)]
+fn reduce(wide: [u64; 8]) -> Exponent {
+    let (first, high) = split(wide);
+    let (second, high) = split(times_c(&high));
+    let (third, _) = split(times_c(&high));
+    first - second + third
 }
 
 /// The low 252 bits of an integer below 2^508, and the rest.
@@ -133,6 +158,18 @@ mod tests {
             let (x, y) = (Exponent::from(a), Exponent::from(b));
             let ours = [x + y, x - y, x * y, -x].map(Exponent::to_bytes);
             assert_eq!(ours, [a + b, a - b, a * b, -a].map(|it| it.to_bytes()), "{a:?}, {b:?}");
+        }
+    }
+
+    #[test]
+    fn wide_integers_are_reduced_as_dalek_would() {
+        for used in 0..=9 {
+            for limb in [1, 0x9e37_79b9_7f4a_7c15, u64::MAX] {
+                let wide = std::array::from_fn(|i| if i < used { limb } else { 0 });
+                let shift_in = |sum, &limb| sum * Scalar::from(1u128 << 64) + Scalar::from(limb);
+                let expected: Scalar = wide.iter().rfold(Scalar::ZERO, shift_in);
+                assert_eq!(Exponent::from_wide(wide).to_bytes(), expected.to_bytes());
+            }
         }
     }
 

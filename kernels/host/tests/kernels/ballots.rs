@@ -1,7 +1,7 @@
 //! The ballot suite on the reference and on each CPU path.
 
 use hushmill_kernels::ballots::suite::{self, Shape, boundaries};
-use hushmill_kernels::ballots::{BallotKernels, MAX_ELEMENTS, MAX_PROOF_POINTS};
+use hushmill_kernels::ballots::{BallotKernels, MAX_ELEMENTS, MAX_PROOF_POINTS, MAX_VOTES};
 use hushmill_kernels::ed25519::Encoding;
 use hushmill_kernels::{Cpu, Reference};
 
@@ -45,7 +45,8 @@ fn totals_add_up_over_batches_and_workers() {
 fn every_proof_size_around_a_boundary() {
     on_each(|kernels, most| {
         for proof_points in boundaries(most.min(MAX_PROOF_POINTS)) {
-            suite::batches(kernels, Shape { proof_points, ..Shape::SMALL }, &[3]);
+            let key_points = proof_points % 11 + 1;
+            suite::batches(kernels, Shape { proof_points, key_points, ..Shape::SMALL }, &[3]);
         }
     });
 }
@@ -54,8 +55,10 @@ fn every_proof_size_around_a_boundary() {
 fn every_vote_count_and_challenge_width() {
     on_each(|kernels, _| {
         for challenge_bits in 1..=252 {
-            let votes = challenge_bits as usize % 16 + 1;
-            let shape = Shape { elements: 18, challenge_bits, votes, ..Shape::SMALL };
+            let votes = challenge_bits as usize % MAX_VOTES + 1;
+            let has_bit_bases = challenge_bits % 5 == 0;
+            let shape =
+                Shape { elements: 18, challenge_bits, votes, has_bit_bases, ..Shape::SMALL };
             suite::batches(kernels, shape, &[2]);
         }
     });
@@ -68,6 +71,7 @@ fn edge_values() {
             let shape = Shape { encoding, elements: 33, proof_points: 20, ..Shape::SMALL };
             suite::bad_points(kernels, shape);
             suite::edge_scalars(kernels, Shape { challenge_bits: 252, ..shape });
+            suite::edge_scalars(kernels, Shape { elements: most.min(300), ..shape });
             for challenge_bits in [2, 143] {
                 suite::edge_points(kernels, Shape { elements: most, challenge_bits, ..shape });
             }
@@ -83,7 +87,9 @@ fn folding_many_wide_challenges_passes_512_bits() {
 
 #[test]
 fn ballots_of_the_usual_size() {
-    suite::batches(&Cpu::detect(), Shape::USUAL, &[4]);
+    for shape in [Shape::USUAL, Shape::FORMAT_1] {
+        suite::batches(&Cpu::detect(), shape, &[4]);
+    }
 }
 
 #[test]

@@ -45,7 +45,10 @@ fn assert_validity(points: &[[u8; 64]], expected: bool) {
         encoding: Encoding::Uncompressed,
         challenge_bits: 1,
         proof_points: 1,
+        key_points: 1,
         votes: 1,
+        vote_bits: 8,
+        bit_bases: Vec::new(),
     };
     let mut proof = Vec::new();
     g.encode(key.encoding, &mut proof);

@@ -9,7 +9,7 @@ use hushmill_protocols::ballots::{Ballot, Campaign, deal};
 use super::findings::{Found, by_kernels, verify};
 use super::second_client::Draft;
 use super::specification::Specification;
-use super::{VOTER, WINDOW, parameters, rng};
+use super::{VOTER, WINDOW, of_format_1 as parameters, rng};
 
 const D: u64 = 1 << 16;
 const R: Scalar = Scalar::ONE;

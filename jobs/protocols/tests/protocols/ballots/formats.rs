@@ -1,6 +1,6 @@
 use hushmill_protocols::ballots::{
-    Ballot, BallotFault, Campaign, FileError, ParameterError, Parameters, Release, ShareHeader,
-    TrusteeKey, cast, deal,
+    Ballot, BallotFault, BallotFormat, Campaign, FileError, ParameterError, Parameters, Release,
+    ShareHeader, TrusteeKey, cast, deal,
 };
 use hushmill_protocols::format::FormatError;
 
@@ -11,10 +11,18 @@ use super::{VOTER, WINDOW, add_group_order, parameters, reseal, rng};
 fn the_papers_shape_has_the_derived_sizes() {
     let parameters = Parameters::new(4000, (0..8).map(|n| format!("counter {n}")).collect());
     assert_eq!((parameters.lanes, parameters.elements()), (4, 8000));
-    assert_eq!((parameters.capacity(), parameters.challenge_bits()), (21_845, 143));
+    assert_eq!((parameters.capacity(), parameters.challenge_bits()), (3276, 100));
     let (campaign, _) = deal(&parameters).unwrap();
-    assert!(campaign.ballot_bytes(WINDOW) <= 3 * 188_000);
-    assert_eq!(campaign.ballot_bytes(""), 528_523);
+    assert_eq!(campaign.ballot_bytes(""), 523_371);
+
+    let mut compressed = parameters.clone();
+    (compressed.point_bytes, compressed.soundness) = (32, 80);
+    assert_eq!((compressed.ballot_bytes(""), compressed.challenge_bits()), (266_603, 100));
+
+    let mut older = parameters;
+    (older.format, older.votes) = (BallotFormat::One, 3);
+    assert_eq!((older.capacity(), older.challenge_bits()), (21_845, 143));
+    assert_eq!(older.ballot_bytes(""), 528_523);
 }
 
 #[test]
@@ -35,7 +43,9 @@ fn unsafe_parameters_are_refused() {
         change(&mut parameters);
         parameters.check().unwrap_err()
     };
-    assert!(matches!(refusal(|it| it.votes = 16), ParameterError::ChallengeTooWide(264)));
+    assert!(matches!(refusal(|it| it.votes = 65), ParameterError::OutOfRange { .. }));
+    let too_wide = refusal(|it| (it.format, it.votes) = (BallotFormat::One, 16));
+    assert_eq!(too_wide, ParameterError::ChallengeTooWide(264));
     assert!(matches!(refusal(|it| it.lane_bits = 17), ParameterError::ElementTooWide { .. }));
     assert!(matches!(refusal(|it| it.lane_bits = 9), ParameterError::CapacityTooSmall { .. }));
     assert!(matches!(refusal(|it| it.threshold = 2), ParameterError::OutOfRange { .. }));

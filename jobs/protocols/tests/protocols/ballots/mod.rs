@@ -1,6 +1,7 @@
 mod findings;
 mod forgeries;
 mod formats;
+mod places;
 mod proofs;
 mod second_client;
 mod second_verifier;
@@ -9,7 +10,7 @@ mod specification;
 mod trustees;
 
 use curve25519_dalek::Scalar;
-use hushmill_protocols::ballots::{Parameters, Vote, Voter};
+use hushmill_protocols::ballots::{BallotFormat, Parameters, Vote, Voter};
 use num_bigint::BigUint;
 use rand::SeedableRng;
 use rand::rngs::ChaCha20Rng;
@@ -23,7 +24,13 @@ fn parameters(ads: u32, lanes: u32) -> Parameters {
     parameters
 }
 
-fn vote(slot: u32, counter: u32) -> Vote {
+fn of_format_1(ads: u32, lanes: u32) -> Parameters {
+    let mut parameters = parameters(ads, lanes);
+    (parameters.format, parameters.votes) = (BallotFormat::One, 3);
+    parameters
+}
+
+const fn vote(slot: u32, counter: u32) -> Vote {
     Vote { slot, counter }
 }
 

@@ -1,7 +1,7 @@
 use hushmill_protocols::ballots::{Ballot, CastError, Simulator, Tampering, Voter, cast, deal};
 
 use super::findings::{Found, verify};
-use super::{VOTER, WINDOW, parameters, rng, vote};
+use super::{VOTER, WINDOW, of_format_1 as parameters, rng, vote};
 
 #[test]
 fn every_counter_of_small_campaigns_can_be_voted_for() {

@@ -67,7 +67,8 @@ impl Specification {
     pub(super) fn read(campaign_file: &[u8]) -> Self {
         let (body, id) = campaign_file.split_last_chunk().unwrap();
         assert_eq!(blake3::hash(body), *id);
-        let mut file = Bytes(body.strip_prefix(b"HUSHCAMP\x02\x00").unwrap());
+        let mut file = Bytes(body.strip_prefix(b"HUSHCAMP").unwrap());
+        let is_signed = file.take(2).unwrap() == [2, 0];
         let length = u32::from_le_bytes(file.take(4).unwrap().try_into().unwrap());
         let header = file.take(length as usize).unwrap();
         let header: serde_json::Value = serde_json::from_slice(header).unwrap();
@@ -76,7 +77,7 @@ impl Specification {
         let elements =
             (field("ads") * header["counters"].as_array().unwrap().len()).div_ceil(lanes);
         let signer = |_| VerifyingKey::try_from(file.take(32).unwrap()).unwrap();
-        let signers = (0..=field("trustees")).map(signer).collect();
+        let signers = (0..=field("trustees")).filter(|_| is_signed).map(signer).collect();
         let (_, keys) = file.points(elements, 64).unwrap();
         let verification_keys =
             (0..field("trustees")).map(|_| file.points(elements, 32).unwrap().1).collect();

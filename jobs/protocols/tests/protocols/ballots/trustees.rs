@@ -3,21 +3,21 @@ use curve25519_dalek::{EdwardsPoint, Scalar};
 use ed25519_dalek::{Signature, Signer, SigningKey};
 use hushmill_kernels::ed25519::{Affine, Encoding, decode_points};
 use hushmill_protocols::ballots::{
-    Ballot, Campaign, PartFault, Quorum, Trustee, TrusteeKey, cast, deal,
+    Ballot, Campaign, PartFault, Quorum, Trustee, TrusteeKey, Vote, cast, deal,
 };
 
 use super::specification::{Bytes, Specification, fold, hash_to_scalar};
 use super::{VOTER, WINDOW, add_group_order, parameters, reseal, rng, vote};
 
 const RELEASE: [u8; 32] = [7; 32];
+const VOTES: [Vote; 3] = [vote(0, 1), vote(2, 0), vote(2, 0)];
 
 /// Six counters in three elements of two lanes, and one ballot as the aggregate.
 fn three_of_five() -> (Campaign, Vec<TrusteeKey>, Vec<Affine>) {
     let mut parameters = parameters(3, 2);
     (parameters.trustees, parameters.threshold) = (5, 3);
     let (campaign, keys) = deal(&parameters).unwrap();
-    let votes = [vote(0, 1), vote(2, 0), vote(2, 0)];
-    let ballot = cast(&campaign, WINDOW, VOTER, &votes, &mut rng(1)).unwrap();
+    let ballot = cast(&campaign, WINDOW, VOTER, &VOTES, &mut rng(1)).unwrap();
     let ciphertext = Ballot::parse(&campaign, &ballot).unwrap().points(VOTER).ciphertext;
     let aggregate = decode_points(ciphertext, Encoding::Uncompressed).unwrap();
     (campaign, keys, aggregate)
@@ -35,7 +35,10 @@ fn every_quorum_opens_the_same_plaintext() {
         trustee.verify(&RELEASE, 0, &aggregate[0], &bytes).unwrap()
     };
     let parts: Vec<_> = keys.iter().zip(&trustees).map(part).collect();
-    let plaintexts = [0, 1 + (2 << 16), 0u64];
+    let mut plaintexts = [0u64; 3];
+    for (element, lane) in VOTES.map(|vote| campaign.place_of(vote)) {
+        plaintexts[element as usize] += 1 << (16 * lane);
+    }
     let expected = plaintexts.map(|e| EdwardsPoint::mul_base(&Scalar::from(8 * e)));
     for members in (0u32..32).filter(|members| members.count_ones() == 3) {
         let chosen = || (0..5).filter(move |n| members >> n & 1 == 1);
@@ -44,7 +47,8 @@ fn every_quorum_opens_the_same_plaintext() {
             quorum.unwrap().open(&aggregate, &chosen().map(|n| &parts[n]).collect::<Vec<_>>());
         assert_eq!(opened.iter().map(|it| it.to_affine().to_dalek()).collect::<Vec<_>>(), expected);
     }
-    let counts: Vec<_> = campaign.parameters().unpack(1, plaintexts[1]).collect();
+    let mut counts: Vec<_> = (0..3).flat_map(|i| campaign.unpack(i, plaintexts[i])).collect();
+    counts.sort();
     assert_eq!(counts, [(vote(0, 1), 1), (vote(2, 0), 2)]);
     assert!(Quorum::new(&campaign, &[&trustees[0], &trustees[1]]).is_none());
     assert!(Quorum::new(&campaign, &[&trustees[0], &trustees[1], &trustees[1]]).is_none());
@@ -136,7 +140,8 @@ fn a_share_file_is_as_specified() {
         weights.as_chunks().0.iter().map(|&bytes| u128::from_le_bytes(bytes).into()).collect();
     let commitments = [
         EdwardsPoint::mul_base(&z) - y * fold(&weights, &spec.verification_keys[1]),
-        z * aggregate[0].to_dalek() - y * fold(&weights, &points),
+        z * Scalar::from(4 * 3 * 2u8).invert() * aggregate[0].to_dalek()
+            - y * fold(&weights, &points),
     ];
     let [first, second] = commitments.map(|point| point.mul_by_cofactor().compress().to_bytes());
     assert_eq!(hash_to_scalar("hushmill share v1 proof", &[digest, first, second].concat()), y);

@@ -58,10 +58,11 @@ fn a_batch_multiplies_little_more_than_the_floor() {
     take_products();
     verify(&mut *worker, &ballots(&mut campaign, BALLOTS)).unwrap();
 
-    // Curve work alone: a check and an addition for each point, and the three MSMs.
-    let floor = ((3 + 7) * shape.elements) as f64
+    // A check and an addition for each point, 32 wide multiplies for each vote, and three MSMs.
+    let per_point = 3.0 + 7.0 + (2 * 32 * shape.votes) as f64 / PRODUCT_MULTIPLIES;
+    let floor = per_point * shape.elements as f64
         + msm::floor(shape.elements, shape.challenge_bits as usize)
-        + msm::floor(shape.proof_points, (128 + 252) / 2)
+        + msm::floor(shape.proof_points, 252)
         + msm::floor(shape.elements, 252) / BALLOTS as f64;
     let mut total = 0.0;
     for (kernel, products) in take_products() {

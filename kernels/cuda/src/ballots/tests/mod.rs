@@ -8,7 +8,7 @@ use std::thread;
 use hushmill_kernels::KernelError;
 use hushmill_kernels::ballots::suite::{self, Ballot, Campaign, Shape};
 use hushmill_kernels::ballots::{
-    BallotKernels, BallotPoints, BallotWorker, Claim, MAX_ELEMENTS, MAX_PROOF_POINTS,
+    BallotKernels, BallotPoints, BallotWorker, Claim, MAX_ELEMENTS, MAX_PROOF_POINTS, MAX_VOTES,
 };
 use hushmill_kernels::ed25519::Encoding;
 
@@ -58,7 +58,14 @@ fn with_elements(elements: usize) -> Shape {
 
 #[test]
 fn no_kernel_spills() {
-    let hot = ["msm_fill_buckets", "msm_weigh_buckets", "sum_pieces", "hash_chunks", "msm_sort"];
+    let hot = [
+        "msm_fill_buckets",
+        "msm_weigh_buckets",
+        "sum_pieces",
+        "hash_chunks",
+        "msm_sort",
+        "selector_products",
+    ];
     assert_no_spills(&FATBIN, &hot);
 }
 
@@ -81,12 +88,17 @@ fn edge_points() {
 #[test]
 fn edge_scalars() {
     let Some(gpu) = gpu() else { return };
-    suite::edge_scalars(gpu, Shape { proof_points: 12, ..SMALL });
+    suite::edge_scalars(gpu, Shape { proof_points: 12, elements: 70, ..SMALL });
 }
 
 #[test]
 fn elements_around_warps_chunks_and_blocks() {
-    check_shapes(suite::boundaries(129).into_iter().chain([511, 512, 513]).map(with_elements));
+    check_shapes(
+        suite::boundaries(129)
+            .into_iter()
+            .chain([511, 512, 513, 1023, 1024, 1025])
+            .map(with_elements),
+    );
 }
 
 #[test]
@@ -104,20 +116,21 @@ fn challenges_around_each_word() {
 #[test]
 fn proofs_around_a_warp_and_any_votes() {
     // The own equation has three points besides the proof's.
-    let sizes = [(1, 1), (28, 3), (29, 4), (30, 16), (2, 5), (2, 6)];
-    check_shapes(sizes.map(|(proof_points, votes)| Shape { proof_points, votes, ..SMALL }));
+    let sizes = [(1, 1), (28, 3), (29, 10), (30, 11), (2, 20), (9, MAX_VOTES)];
+    let shape = |(proof_points, votes)| Shape { proof_points, key_points: 9, votes, ..SMALL };
+    check_shapes(sizes.map(shape));
 }
 
 #[test]
 fn batches_that_grow_and_shrink() {
     let Some(gpu) = gpu() else { return };
-    // A warp has 8 quads and a block 32. A row takes one quad or three.
+    // A warp has 8 quads and a block 32. A row takes one quad, or one for each own term.
     suite::batches(gpu, SMALL, &[0, 1, 9, 3, 41, 0, 14]);
 }
 
 #[test]
-fn two_full_size_ballots() {
-    check_shapes([Shape::USUAL]);
+fn two_full_size_ballots_of_each_format() {
+    check_shapes([Shape::USUAL, Shape::FORMAT_1]);
 }
 
 #[test]
@@ -203,7 +216,8 @@ fn batches_around_blocks() {
 #[test]
 #[ignore = "slow: run by .ci/full"]
 fn ballots_of_64_000_ads() {
-    check_shapes([Shape { elements: 128_000, challenge_bits: 155, ..Shape::USUAL }]);
+    let format_1 = Shape { challenge_bits: 155, ..Shape::FORMAT_1 };
+    check_shapes([Shape::USUAL, format_1].map(|shape| Shape { elements: 128_000, ..shape }));
 }
 
 #[test]

@@ -1,25 +1,27 @@
 //! The four stages.
 
-use curve25519_dalek::Scalar;
-
-use super::inner_product::{WideSum, selector_term};
 use super::points::{CheckedBallot, Roots};
+use super::selection::Selection;
+use super::wide_sum::WideSum;
 use crate::ballots::challenges::Digest;
 use crate::ballots::{BallotBatch, BallotKey, BallotPoints, Claim, Id, challenges};
 use crate::ed25519::bulk::{self, Msm};
 use crate::ed25519::field::{Fe, Field};
 use crate::ed25519::windows::ScalarBytes;
-use crate::ed25519::{Affine, Point};
+use crate::ed25519::{Affine, Exponent, Point};
 use crate::{Cpu, KernelError, limbs};
 
-/// Covers the tables of a selector, of at most 2^11 entries, and the lists of windows.
-const SMALL_BUFFER_BYTES: usize = 256 << 10;
+/// Covers a vote's table on its way, and the lists of windows.
+const SMALL_BUFFER_BYTES: usize = 64 << 10;
 
 /// Everything large that a worker holds.
 pub(super) struct Scratch {
     cpu: Cpu,
     roots: Roots,
     msm: Msm,
+    selection: Selection,
+    /// g, h and each H.
+    bases: Vec<Affine>,
     /// One for each element: a row's challenges, or the scalars of a set's folded P terms.
     scalars: Vec<ScalarBytes>,
     folded: Vec<WideSum>,
@@ -33,6 +35,8 @@ impl Scratch {
             cpu,
             roots: Roots::default(),
             msm: Msm::new(cpu),
+            selection: Selection::new(cpu, key),
+            bases: key.key_bases(),
             scalars: vec![[0; 32]; elements],
             folded: vec![WideSum::default(); elements],
             sums: vec![Point::IDENTITY; elements + 1],
@@ -41,21 +45,25 @@ impl Scratch {
 
     pub(super) fn bytes(cpu: Cpu, key: &BallotKey, ballots: usize) -> usize {
         let (elements, own_points) = (key.keys.len(), key.proof_points + 3);
+        let bases = key.bases.len() + key.bit_bases.len();
         let per_element = size_of::<(ScalarBytes, WideSum, Point)>();
         let per_ballot = Roots::per_ballot(key) * size_of::<Fe>()
+            + bases * size_of::<Exponent>()
             + size_of::<(Option<Digest>, Option<KeyEquation>, Point)>();
-        Msm::new(cpu).bytes(elements.max(own_points))
+        Msm::new(cpu).bytes(elements.max(own_points).max(bases))
+            + Selection::bytes(key)
             + (elements + 1) * per_element
-            + own_points * size_of::<(Affine, ScalarBytes)>()
+            + (own_points + bases) * size_of::<(Affine, ScalarBytes)>()
             + ballots * per_ballot
             + SMALL_BUFFER_BYTES
     }
 }
 
-/// A row's defect is `known` − `key_p`·P.
+/// A row's defect is `known`, plus the terms of the bases, minus `key_p`·P.
 struct KeyEquation {
     known: Point,
-    key_p: Scalar,
+    of_bases: Vec<Exponent>,
+    key_p: Exponent,
 }
 
 pub(super) struct Batch<'a, F> {
@@ -90,17 +98,16 @@ impl<'a, F: Field> Batch<'a, F> {
 
     /// The row's key equation, if its own equation holds.
     fn check_claim(&mut self, row: usize, claim: &Claim) -> Option<KeyEquation> {
-        let (f, key, claim) = (self.field, self.key, claim.convert::<Scalar>());
-        assert_eq!(claim.own_proof.len(), key.proof_points, "one scalar for each proof point");
-        assert!(claim.selectors.iter().all(|vote| vote.factors.len() == key.index_bits()));
+        let (f, key) = (self.field, self.key);
+        key.assert_fits(claim);
         self.expand_challenges(row);
-        let Scratch { roots, msm, scalars: challenges, .. } = &mut *self.scratch;
+        let Scratch { roots, msm, selection, scalars: challenges, .. } = &mut *self.scratch;
         let CheckedBallot { ciphertext, proof } = roots.row(key, row, &self.ballots[row]);
         let [g, h] = key.bases;
 
-        let s: Scalar = claim.selectors.iter().map(|vote| selector_term(vote, challenges)).sum();
-        let first = [claim.own_k, claim.own_bases[0] + s, claim.own_bases[1]];
-        let scalars: Vec<_> = first.iter().chain(&claim.own_proof).map(Scalar::to_bytes).collect();
+        let of_g = claim.own_bases[0] + selection.of(key, claim, challenges);
+        let scalars =
+            in_bytes(&[&[claim.own_k, of_g, claim.own_bases[1]], &claim.own_proof[..]].concat());
         let mut points = vec![ciphertext.get(0), g, h];
         points.extend((0..key.proof_points).map(|j| proof.get(j)));
         let mut own = msm.run(&scalars, |i| points[i]);
@@ -109,10 +116,14 @@ impl<'a, F: Field> Batch<'a, F> {
             return None;
         }
 
-        let mut known = msm.run(challenges, |i| ciphertext.get(i + 1)).times(f, &claim.key_c);
-        let scalars = [claim.key_first.to_bytes(), claim.key_g.to_bytes()];
-        known.add_point(f, &msm.run(&scalars, |i| [proof.get(0), g][i]));
-        Some(KeyEquation { known, key_p: claim.key_p })
+        let c = msm.run(challenges, |i| ciphertext.get(i + 1));
+        let mut known = c.times(f, &claim.key_c.into());
+        known.add_point(f, &msm.run(&in_bytes(&claim.key_proof), |j| proof.get(j)));
+        let [linear, square] = claim.key_bits;
+        let bits = &claim.bits[..key.bit_bases.len()];
+        let of_bits = bits.iter().map(|&bit| bit * (linear + square * bit));
+        let of_bases = claim.key_bases.into_iter().chain(of_bits).collect();
+        Some(KeyEquation { known, of_bases, key_p: claim.key_p })
     }
 
     fn equation(&self, row: usize) -> &KeyEquation {
@@ -123,12 +134,12 @@ impl<'a, F: Field> Batch<'a, F> {
     fn key_term(&mut self, rows: &[usize]) -> Point {
         if let &[row] = rows {
             self.expand_challenges(row);
-            return self.msm_over_key().times(self.field, &self.equation(row).key_p);
+            return self.msm_over_key().times(self.field, &self.equation(row).key_p.into());
         }
         self.scratch.folded.fill(WideSum::default());
         for &row in rows {
             self.expand_challenges(row);
-            let key_p = limbs::from_bytes(self.equation(row).key_p.as_bytes());
+            let key_p = limbs::from_bytes(&self.equation(row).key_p.to_bytes());
             for (sum, challenge) in self.scratch.folded.iter_mut().zip(&self.scratch.scalars) {
                 sum.add_product(&key_p, challenge);
             }
@@ -139,9 +150,22 @@ impl<'a, F: Field> Batch<'a, F> {
         self.msm_over_key()
     }
 
+    /// The rows' terms of g, h and each H, up to a point of small order.
+    fn base_terms(&mut self, rows: &[usize]) -> Point {
+        let of_base = |base| rows.iter().map(|&row| self.equation(row).of_bases[base]).sum();
+        let sums = (0..self.scratch.bases.len()).map(of_base);
+        let scalars: Vec<ScalarBytes> = sums.map(Exponent::to_bytes).collect();
+        let Scratch { msm, bases, .. } = &mut *self.scratch;
+        msm.run(&scalars, |base| bases[base])
+    }
+
     fn msm_over_key(&mut self) -> Point {
         self.scratch.msm.run(&self.scratch.scalars, |i| self.key.keys[i])
     }
+}
+
+fn in_bytes(scalars: &[Exponent]) -> Vec<ScalarBytes> {
+    scalars.iter().map(|scalar| scalar.to_bytes()).collect()
 }
 
 impl<F: Field> BallotBatch for Batch<'_, F> {
@@ -163,6 +187,7 @@ impl<F: Field> BallotBatch for Batch<'_, F> {
     fn key_defects(&mut self, sets: &[&[usize]]) -> Result<Vec<Point>, KernelError> {
         let defects = sets.iter().map(|&rows| {
             let mut defect = -self.key_term(rows);
+            defect.add_point(self.field, &self.base_terms(rows));
             for &row in rows {
                 defect.add_point(self.field, &self.equation(row).known);
             }

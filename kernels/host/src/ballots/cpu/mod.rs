@@ -4,8 +4,10 @@
 //! space that is a few ballots large, and expands challenges again where it needs them.
 
 mod batch;
-mod inner_product;
+mod limb_product;
 mod points;
+mod selection;
+mod wide_sum;
 
 use std::sync::Arc;
 

@@ -62,7 +62,7 @@ fn check_own_equations(
             }
             Fault::KeyEquation => {
                 let error = random_scalar(&mut campaign.rng);
-                claim.key_g += error;
+                claim.key_bases[0] += error;
                 (Some(claim.convert()), Some(error))
             }
         }

@@ -6,7 +6,7 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use crate::ballots::challenges::Digest;
-use crate::ballots::{BallotKey, BallotPoints, Claim, Selector, reference};
+use crate::ballots::{BallotKey, BallotPoints, Claim, reference};
 use crate::ed25519::{Affine, Encoding};
 
 /// The sizes in a [`BallotKey`].
@@ -17,7 +17,12 @@ pub struct Shape {
     pub encoding: Encoding,
     pub challenge_bits: u32,
     pub proof_points: usize,
+    /// At most the proof's points are taken.
+    pub key_points: usize,
     pub votes: usize,
+    /// A vote's bits after those of its element.
+    pub lane_bits: usize,
+    pub has_bit_bases: bool,
 }
 
 impl Shape {
@@ -25,13 +30,33 @@ impl Shape {
     pub const SMALL: Self = Self {
         elements: 5,
         encoding: Encoding::Uncompressed,
-        challenge_bits: 143,
+        challenge_bits: 100,
         proof_points: 3,
+        key_points: 2,
         votes: 2,
+        lane_bits: 1,
+        has_bit_bases: true,
     };
 
     /// A campaign of 4,000 ads with eight counters each.
-    pub const USUAL: Self = Self { elements: 8000, proof_points: 186, votes: 3, ..Self::SMALL };
+    pub const USUAL: Self = Self {
+        elements: 8000,
+        proof_points: 23,
+        key_points: 5,
+        votes: 20,
+        lane_bits: 2,
+        ..Self::SMALL
+    };
+
+    /// The same in format 1, with three votes.
+    pub const FORMAT_1: Self = Self {
+        challenge_bits: 143,
+        proof_points: 186,
+        key_points: 1,
+        votes: 3,
+        has_bit_bases: false,
+        ..Self::USUAL
+    };
 }
 
 /// `log` times the base point, plus a point of small order.
@@ -76,7 +101,8 @@ pub struct Campaign {
     /// Its points have small-order parts, like those of the ballots.
     pub key: BallotKey,
     keys: Vec<Known>,
-    pub(super) bases: [Known; 2],
+    /// g, h and each H.
+    pub(super) bases: Vec<Known>,
     pub(super) rng: StdRng,
 }
 
@@ -89,15 +115,22 @@ impl Campaign {
     pub(super) fn with_keys(shape: Shape, keys: impl FnOnce(&mut StdRng) -> Vec<Known>) -> Self {
         let mut rng = StdRng::from_seed(blake3::hash(format!("{shape:?}").as_bytes()).into());
         let keys = keys(&mut rng);
-        let bases = [1, 6].map(|torsion| Known::new(random_scalar(&mut rng), torsion));
+        let vote_bits = keys.len().ilog2() as usize + 1 + shape.lane_bits;
+        let [g, h] = [1, 6].map(|torsion| Known::new(random_scalar(&mut rng), torsion));
+        let bit_count = if shape.has_bit_bases { shape.votes * vote_bits } else { 0 };
+        let bit_bases = random_points(&mut rng, bit_count);
         let key = BallotKey {
             keys: to_affine(&keys),
-            bases: bases.map(|base| Affine::from_dalek(&base.point)),
+            bases: [g, h].map(|base| Affine::from_dalek(&base.point)),
+            bit_bases: to_affine(&bit_bases),
             encoding: shape.encoding,
             challenge_bits: shape.challenge_bits,
             proof_points: shape.proof_points,
+            key_points: shape.key_points.min(shape.proof_points),
             votes: shape.votes,
+            vote_bits,
         };
+        let bases = [&[g, h], &bit_bases[..]].concat();
         Self { key, keys, bases, rng }
     }
 
@@ -125,25 +158,30 @@ impl Campaign {
         let digest = blake3::keyed_hash(&context, &ciphertext).into();
         let a = reference::challenges(&digest, key.keys.len(), key.challenge_bits);
 
-        let mut draw = || draw(&mut self.rng);
-        let selector = |_| Selector {
-            weight: draw(),
-            factors: (0..key.index_bits()).map(|_| [draw(), draw()]).collect(),
+        let mut draw_all = |count| (0..count).map(|_| draw(&mut self.rng)).collect::<Vec<_>>();
+        let [x, own_k, own_h, key_c, key_h, key_p] = std::array::from_fn(|_| draw_all(1)[0]);
+        let mut claim = Claim {
+            x,
+            bits: draw_all(key.votes * key.vote_bits),
+            vote_weights: draw_all(key.votes),
+            own_k,
+            own_proof: draw_all(key.proof_points),
+            own_bases: [Scalar::ZERO, own_h],
+            key_c,
+            key_proof: draw_all(key.key_points),
+            key_bases: [Scalar::ZERO, key_h],
+            key_bits: std::array::from_fn(|_| draw_all(1)[0]),
+            key_p,
         };
-        let selectors: Vec<_> = (0..key.votes).map(selector).collect();
-        let own_proof: Vec<Scalar> = proof.iter().map(|_| draw()).collect();
-        let [own_k, own_h, key_c, key_first, key_p] = std::array::from_fn(|_| draw());
 
-        let [g, h] = self.bases;
-        let own_rest = own_k * addends[0].log + log_of_sum(&own_proof, proof) + own_h * h.log;
-        let own_g = -own_rest * g.log.invert() - reference::selector_sum(&selectors, &a);
-        let key_rest = key_c * log_of_sum(&a, &addends[1..]) + key_first * proof[0].log
+        let (over_g, h) = (self.bases[0].log.invert(), self.bases[1]);
+        let own_rest = own_k * addends[0].log + log_of_sum(&claim.own_proof, proof) + own_h * h.log;
+        claim.own_bases[0] = -own_rest * over_g - reference::selection(key, &claim, &a);
+        let key_rest = key_c * log_of_sum(&a, &addends[1..])
+            + log_of_sum(&claim.key_proof, proof)
+            + log_of_sum(&reference::base_scalars(key, &claim), &self.bases)
             - key_p * log_of_sum(&a, &self.keys);
-        let key_g = -key_rest * g.log.invert();
-
-        let own_bases = [own_g, own_h];
-        let claim =
-            Claim { own_k, own_proof, own_bases, selectors, key_c, key_first, key_g, key_p };
+        claim.key_bases[0] = -key_rest * over_g;
         Ballot {
             context,
             ciphertext,
