@@ -10,6 +10,7 @@ mod ballot_kernels_gpu;
 mod bench;
 #[cfg(any(test, feature = "cuda"))]
 mod card_script;
+mod collect;
 mod cores;
 mod decode;
 mod decompress;
@@ -64,6 +65,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("verify-formats", "That job on ballots of format 2, beside format 1", verify::run_formats),
     ("verify-nights", "That job on two cores, bad proofs and many buckets", verify::run_nights),
     ("opening", "The whole of ballots decrypt, tally and audit", opening::run),
+    ("collect", "The collector, beside bare uploads to disk", collect::run),
     ("gf2", "PIR's product over GF(2), beside M4RI", gf2::run),
     ("gf2-large", "The same on a slice ten times as wide", gf2::run_large),
     ("pir-answer", "The whole of pir answer, beside M4RI", gf2::job::run),

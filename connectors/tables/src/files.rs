@@ -6,6 +6,7 @@ use std::path::Path;
 
 use crate::blob::{BlobReader, BlobWriter};
 use crate::error::{Cause, Result, TableError};
+use crate::in_flight::{REQUESTS_IN_FLIGHT, in_flight};
 use crate::location::{Location, Place};
 use crate::memory::not_a_file;
 use crate::store::{Sink, Source, local};
@@ -121,6 +122,19 @@ impl Location {
             Place::S3(object) => object.remove(),
             Place::Memory(_) => Err(not_a_file()),
         })
+    }
+
+    /// Removes these files of this folder. On disk, they may come back after a power cut.
+    pub fn remove_each(&self, names: &[String]) -> Result<(), TableError> {
+        let Place::Local(folder) = &self.0 else {
+            return in_flight(names, REQUESTS_IN_FLIGHT, |name| self.join(name).remove()).map(drop);
+        };
+        self.naming(|| Ok(names.iter().try_for_each(|name| local::remove(&folder.join(name)))?))
+    }
+
+    /// Removes the unfinished files that killed writers have left in this folder on disk.
+    pub fn remove_abandoned(&self) -> Result<(), TableError> {
+        self.naming(|| Ok(self.as_path().map_or(Ok(()), local::remove_abandoned)?))
     }
 
     fn naming<T>(&self, action: impl FnOnce() -> Result<T>) -> Result<T, TableError> {

@@ -1,8 +1,13 @@
 //! What other programs leave in a folder beside its data, and what that says of the data.
 
 use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
 use crate::error::Cause;
+
+/// Where a collector keeps the rows that it has acknowledged and not yet published. Each name in it
+/// begins with the Unix time by which they should have been, and a dash.
+pub const JOURNAL_FOLDER: &str = "_collecting";
 
 /// Markers, checksums and unfinished output are not data. A folder `_day=1` is a partition.
 pub(crate) fn is_data(name: &str, is_folder: bool) -> bool {
@@ -63,6 +68,10 @@ pub(crate) fn objection(path: &str) -> Option<(&str, Cause)> {
             ".hoodie" => managed("a Hudi table"),
             "_spark_metadata" => managed("the output of a Spark stream"),
             "metadata" if path.ends_with(".metadata.json") => managed("an Iceberg table"),
+            JOURNAL_FOLDER if is_overdue(&path[start + part.len()..]) => format!(
+                "a collector has left ballots in its {part}, and without them the counts would be \
+                 short; start `hushmill ballots collect` on the same --out, which publishes them"
+            ),
             _ if part == "_temporary" || part.starts_with(".spark-staging-") => format!(
                 "a Spark write to this folder has not finished, as its {part} shows; wait for it, \
                  or if it failed, write the folder again"
@@ -75,4 +84,11 @@ pub(crate) fn objection(path: &str) -> Option<(&str, Cause)> {
         return Some((&path[..start], Cause::NotPlainFiles(problem)));
     }
     None
+}
+
+/// `name` is that of a journal's file, after its slash.
+fn is_overdue(name: &str) -> bool {
+    let seconds = name.strip_prefix('/').and_then(|name| name.split_once('-')?.0.parse().ok());
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default();
+    name.ends_with(".arrow") && seconds.is_some_and(|seconds| Duration::from_secs(seconds) < now)
 }

@@ -247,7 +247,8 @@ fn require_plain_folders(argument: &Path, found: &Found) -> Result<(), TableErro
         entries.map(|entry| entry.file_name().to_string_lossy().into_owned())
     };
     for folder in seen {
-        let inner = names_in(&folder.join("metadata")).map(|name| format!("metadata/{name}"));
+        let within = |inner| names_in(&folder.join(inner)).map(move |it| format!("{inner}/{it}"));
+        let inner = ["metadata", folders::JOURNAL_FOLDER].into_iter().flat_map(within);
         for name in names_in(folder).chain(inner) {
             if let Some((_, cause)) = folders::objection(&name) {
                 return Err(cause.at(Path::new(".")

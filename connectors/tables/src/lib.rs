@@ -45,6 +45,7 @@ pub use batch::Batch;
 pub use blob::{BlobReader, BlobWriter};
 pub use buffers::Space;
 pub use error::{Cause, TableError};
+pub use folders::JOURNAL_FOLDER;
 pub use in_flight::{REQUESTS_IN_FLIGHT, in_flight};
 pub use inputs::{InputFile, Inputs};
 pub use location::Location;

@@ -31,6 +31,11 @@ pub enum BallotsError {
     TooManyBuckets { file: String, limit: usize },
     #[error("{file} changed during the run; wait until it is complete, and use a new --out")]
     InputChanged { file: String },
+    #[error(
+        "{0}; the acknowledged ballots are safe in the journal, and the next collector to start \
+         on this folder publishes them"
+    )]
+    Unpublished(hushmill_tables::TableError),
 
     #[error(
         "there is no ledger in {ledger}, and without it ballots could count twice; name the \
@@ -125,6 +130,7 @@ impl Classified for BallotsError {
         match self {
             Run(error) => error.kind(),
             Decoding(error) => error.kind(),
+            Unpublished(error) => error.kind(),
             Night { cause, .. } => cause.kind(),
             Parameters(_) | Cast(_) | BadOption { .. } => FailureKind::Usage,
             Format { .. }

@@ -7,6 +7,7 @@ mod buckets;
 mod cast;
 mod catalog;
 mod close;
+mod collect;
 mod command;
 mod counts;
 mod decrypt;
@@ -31,6 +32,7 @@ mod totals;
 mod verify;
 mod withdraw;
 
+pub use collect::{Collect, Collector};
 pub use command::{Command, DemoArguments, RunArguments};
 pub use error::BallotsError;
 pub use init::{Signing, init_ledger};

@@ -90,6 +90,10 @@ impl<'a> Record<'a> {
         self.optional_text(column)?.ok_or_else(|| self.refuse_value(column))
     }
 
+    pub(crate) fn bytes(&self, column: usize) -> Result<&'a [u8], BallotsError> {
+        self.batch.bytes(column, self.index).ok_or_else(|| self.refuse_value(column))
+    }
+
     pub(crate) fn integer(&self, column: usize) -> Result<i64, BallotsError> {
         self.batch.integer(column, self.index).ok_or_else(|| self.refuse_value(column))
     }

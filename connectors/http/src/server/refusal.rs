@@ -36,6 +36,15 @@ impl Refusal {
         let refusal = Self::new(StatusCode::TOO_MANY_REQUESTS, code, message);
         Self { retry_after: Some(retry_after), ..refusal }
     }
+
+    /// Status 503: the server is at fault, and the same request may succeed after `retry_after`.
+    pub fn unavailable(
+        code: &'static str,
+        message: impl Into<String>,
+        retry_after: Duration,
+    ) -> Self {
+        Self { status: StatusCode::SERVICE_UNAVAILABLE, ..Self::busy(code, message, retry_after) }
+    }
 }
 
 impl IntoResponse for Refusal {

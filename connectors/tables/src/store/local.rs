@@ -4,6 +4,7 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tempfile::TempPath;
 
@@ -11,6 +12,9 @@ use super::Stamp;
 use crate::error::{Cause, TableError};
 
 const ASIDE_PREFIX: &str = ".hushmill-unfinished-";
+
+/// An unfinished file that has not grown for this long has no writer.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 pub(crate) fn stamp(metadata: &Metadata) -> Stamp {
     let nanos = i128::from(metadata.mtime()) * 1_000_000_000 + i128::from(metadata.mtime_nsec());
@@ -56,6 +60,28 @@ pub(crate) fn walk(
         }
     }
     Ok(files)
+}
+
+/// Removes a file, if it is there.
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
+}
+
+pub(crate) fn remove_abandoned(folder: &Path) -> io::Result<()> {
+    if !folder.is_dir() {
+        return Ok(());
+    }
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if is_aside(&entry.file_name().to_string_lossy()) && age() > Some(ABANDONED_AFTER) {
+            remove(&entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 fn parent(path: &Path) -> &Path {

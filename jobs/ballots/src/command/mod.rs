@@ -3,6 +3,7 @@
 mod books;
 mod campaign_options;
 mod client;
+mod collect;
 mod ledger;
 mod merge;
 mod night;
@@ -25,6 +26,7 @@ pub enum Command {
     Keygen(client::KeygenArguments),
     Init(ledger::InitArguments),
     Cast(Cast),
+    Collect(collect::CollectArguments),
     Simulate(Simulate),
     Verify(Verify),
     Merge(MergeShards),
@@ -43,6 +45,7 @@ impl Command {
         match self {
             Self::Keygen(arguments) => arguments.run(global),
             Self::Cast(arguments) => arguments.run(global),
+            Self::Collect(arguments) => arguments.run(global),
             Self::Simulate(arguments) => arguments.run(global),
             Self::Verify(arguments) => arguments.run(global),
             Self::Merge(arguments) => arguments.run(global),

@@ -1,6 +1,8 @@
 //! `hushmill ballots`, `run` and `demo`.
 
 #[cfg(target_os = "linux")]
+mod collect;
+#[cfg(target_os = "linux")]
 mod crashes;
 mod cuda;
 mod deployments;
