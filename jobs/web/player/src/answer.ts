@@ -2,8 +2,9 @@
 
 import type { Bytes } from "./bytes";
 import type { Source } from "./descriptor";
-import { Exchange, PassingError, persist, TIMEOUT_MS } from "./http";
+import { Exchange, PassingError, TIMEOUT_MS } from "./http";
 import { chunkLength, type Layout, playingMs } from "./layout";
+import { persist, type Tell } from "./persist";
 import { SPEED } from "./timetable";
 
 interface Connection {
@@ -18,17 +19,21 @@ export class AnswerStream {
   readonly #source: Source;
   readonly #layout: Layout;
   readonly #share: Bytes;
+  readonly #tell: Tell;
   #connection: Connection | undefined;
 
-  constructor(route: string, source: Source, layout: Layout, share: Bytes) {
+  constructor(route: string, source: Source, layout: Layout, share: Bytes, tell: Tell) {
     this.#route = route;
     this.#source = source;
     this.#layout = layout;
     this.#share = share;
+    this.#tell = tell;
   }
 
   async open(): Promise<void> {
-    this.#connection = await persist(() => this.#connect(`speed=${SPEED}`, 0));
+    this.#connection = await persist(this.#route, this.#tell, () =>
+      this.#connect(`speed=${SPEED}`, 0),
+    );
   }
 
   serves(chunk: number): boolean {
@@ -37,7 +42,7 @@ export class AnswerStream {
 
   /** Reads the next chunk. A resumed request repeats the share, so it tells nothing new. */
   read(chunk: number): Promise<Bytes> {
-    return persist(async () => {
+    return persist(this.#route, this.#tell, async () => {
       const connection = this.#connection ?? (await this.#connect(`from=${chunk}`, chunk));
       this.#connection = undefined;
       const bytes = await this.#fill(connection, chunk);
@@ -55,16 +60,15 @@ export class AnswerStream {
 
   async #fill(connection: Connection, chunk: number): Promise<Bytes> {
     const due = connection.start + this.#layout.delayMs + playingMs(this.#layout, chunk);
-    const deadline = Math.max(due, performance.now()) + TIMEOUT_MS;
     const bytes = new Uint8Array(chunkLength(this.#layout, chunk));
     let length = 0;
     while (length < bytes.length) {
       const piece =
         connection.unread.length > 0
           ? connection.unread
-          : await connection.exchange.read(deadline - performance.now());
+          : await connection.exchange.read(Math.max(0, due - performance.now()) + TIMEOUT_MS);
       if (!piece) {
-        throw new PassingError(`The answer of ${this.#source.url} ended early. Try again later.`);
+        throw new PassingError(`The answer of ${this.#source.url} ended early.`);
       }
       const taken = piece.subarray(0, bytes.length - length);
       bytes.set(taken, length);

@@ -1,5 +1,6 @@
 // From the servers' descriptors to the libraries that can be played.
 
+import type { Bytes } from "./bytes";
 import {
   checkApart,
   MAX_DESCRIPTOR_BYTES,
@@ -13,6 +14,9 @@ import {
 import { Fields } from "./document";
 import { fetchWhole, join, routeOf } from "./http";
 import { type Generation, MAX_MANIFEST_BYTES, OtherScheme, verifyManifest } from "./manifest";
+import { persist, type Tell } from "./persist";
+
+type Get = (url: string, limit: number) => Promise<Bytes>;
 
 export interface Library {
   generation: Generation;
@@ -22,18 +26,19 @@ export interface Library {
 }
 
 /** The key server is believed about the publishers' keys, since it served this code too. */
-export async function discover(keyServer: string): Promise<Library[]> {
-  const json = await fetchWhole(join(keyServer, "/player/settings.json"), MAX_DESCRIPTOR_BYTES);
+export async function discover(keyServer: string, tell: Tell): Promise<Library[]> {
+  const get: Get = (url, limit) => persist(url, tell, () => fetchWhole(url, limit));
+  const json = await get(join(keyServer, "/player/settings.json"), MAX_DESCRIPTOR_BYTES);
   const nodes = Fields.parse("The player’s settings", "hushmill-pir-player", json).list("nodes");
   const [keys, first, second] = await Promise.all([
-    ask(keyServer, "key_server"),
-    askOperator(String(nodes[0])),
-    askOperator(String(nodes[1])),
+    ask(get, keyServer, "key_server"),
+    askOperator(get, String(nodes[0])),
+    askOperator(get, String(nodes[1])),
   ]);
   checkApart(first, second);
 
   const libraries = newestInCommon(keys, [...first, ...second]).map(async (offer) => {
-    const file = await fetchWhole(routeOf(keyServer, offer.id, "manifest"), MAX_MANIFEST_BYTES);
+    const file = await get(routeOf(keyServer, offer.id, "manifest"), MAX_MANIFEST_BYTES);
     const generation = await verifyManifest(file, offer);
     const { layout } = generation;
     const sources: Library["sources"] = [sourcesOf(first[0], layout), sourcesOf(second[0], layout)];
@@ -55,16 +60,16 @@ async function playable(libraries: Promise<Library>[]): Promise<Library[]> {
   return found.length > 0 ? found : Promise.all(libraries);
 }
 
-async function ask(url: string, role: Role): Promise<Party> {
-  const json = await fetchWhole(join(url, "/v1/descriptor"), MAX_DESCRIPTOR_BYTES);
+async function ask(get: Get, url: string, role: Role): Promise<Party> {
+  const json = await get(join(url, "/v1/descriptor"), MAX_DESCRIPTOR_BYTES);
   return readDescriptor(url, role, json);
 }
 
 /** A node, and then its other machines. The page's policy bars any that the site did not list. */
-async function askOperator(url: string): Promise<[Party, ...Party[]]> {
-  const front = await ask(url, "node");
+async function askOperator(get: Get, url: string): Promise<[Party, ...Party[]]> {
+  const front = await ask(get, url, "node");
   const others = front.shards.filter((shard) => shard.url !== url);
-  const machines = await Promise.all(others.map((shard) => ask(shard.url, "node")));
+  const machines = await Promise.all(others.map((shard) => ask(get, shard.url, "node")));
   const stranger = machines.find(({ operator }) => operator !== front.operator);
   if (stranger) {
     throw new Error(`${stranger.url} is not run by the operator of ${url}, who names it.`);

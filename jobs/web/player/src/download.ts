@@ -3,6 +3,7 @@
 import type { Bytes } from "./bytes";
 import type { Report } from "./downloader";
 import { chunkCount } from "./layout";
+import type { Tell } from "./persist";
 import type { Order } from "./rows";
 
 interface TrustedTypes {
@@ -26,7 +27,7 @@ export class Download {
   #wake: (() => void) | undefined;
 
   /** `onProgress` gets the share that is in. */
-  constructor(order: Order, onProgress: (share: number) => void) {
+  constructor(order: Order, tell: Tell, onProgress: (share: number) => void) {
     const chunks = order.rows * chunkCount(order.layout);
     const worker = new Worker(policy.createScriptURL(""), { type: "module" });
     this.finished = new Promise<void>((resolve, reject) => {
@@ -40,6 +41,10 @@ export class Download {
       worker.onmessage = ({ data }: MessageEvent<Report>) => {
         if ("failure" in data) {
           fail(data.failure);
+          return;
+        }
+        if ("notice" in data) {
+          tell(data.notice);
           return;
         }
         this.#waiting.set(this.#received++, data.chunk);

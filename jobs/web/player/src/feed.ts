@@ -2,7 +2,7 @@
 
 import { type Bytes, concat } from "./bytes";
 import { sleep } from "./http";
-import { NOT_WEBM, webmType } from "./webm";
+import { NOT_WEBM, Unplayable, webmType } from "./webm";
 
 /** The rest waits in the download, which has far more room than a media buffer. */
 const AHEAD_SECONDS = 60;
@@ -17,6 +17,8 @@ export function secondsAhead(video: HTMLMediaElement): number {
 }
 
 export class Feed {
+  /** The time of the first frame, once it has come. A cut from a longer film may not begin at 0. */
+  start: number | undefined;
   readonly #video: HTMLMediaElement;
   readonly #source = new MediaSource();
   readonly #opened = nextEvent(this.#source, "sourceopen");
@@ -42,7 +44,7 @@ export class Feed {
       return;
     }
     if (!MediaSource.isTypeSupported(type)) {
-      throw new Error(`This browser cannot play ${type}. Try another.`);
+      throw new Unplayable(`This browser cannot play ${type}. Try another.`);
     }
     await this.#opened;
     this.#buffer = this.#source.addSourceBuffer(type);
@@ -52,20 +54,34 @@ export class Feed {
   /** Says that the file is whole. */
   finish(): void {
     if (!this.#buffer) {
-      throw new Error(NOT_WEBM);
+      throw new Unplayable(NOT_WEBM);
     }
     if (this.#source.readyState === "open") {
       this.#source.endOfStream();
+      this.#goToStart();
+    }
+  }
+
+  /** The element would wait for ever at 0, for frames that the file does not have. */
+  #goToStart(): void {
+    const { buffered } = this.#video;
+    if (this.start === undefined && this.#source.readyState !== "closed" && buffered.length > 0) {
+      this.start = buffered.start(0);
+      if (this.start > 0) {
+        this.#video.currentTime = this.start;
+      }
     }
   }
 
   async #appendTo(buffer: SourceBuffer, bytes: Bytes): Promise<void> {
     for (;;) {
       if (this.#source.readyState !== "open") {
-        throw new Error(UNDECODABLE);
+        throw new Unplayable(UNDECODABLE);
       }
       if (secondsAhead(this.#video) < AHEAD_SECONDS && tryToAppend(buffer, bytes)) {
-        return nextEvent(buffer, "updateend");
+        await nextEvent(buffer, "updateend");
+        this.#goToStart();
+        return;
       }
       await sleep(POLL_MS);
     }
@@ -81,7 +97,7 @@ function tryToAppend(buffer: SourceBuffer, bytes: Bytes): boolean {
     if (cause instanceof DOMException && cause.name === "QuotaExceededError") {
       return false;
     }
-    throw new Error(UNDECODABLE, { cause });
+    throw new Unplayable(UNDECODABLE, { cause });
   }
 }
 

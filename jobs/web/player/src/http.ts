@@ -1,11 +1,9 @@
-// Requests, with the time-outs and retries that every one of them shares.
+// Requests, with the time-outs that every one of them shares.
 
 import { type Bytes, concat } from "./bytes";
 
-/** How long a server may be silent, busy or down. */
-export const TIMEOUT_MS = 30_000;
-
-const RETRY_PAUSE_MS = 1000;
+/** How long a server may be silent before it is asked again. */
+export const TIMEOUT_MS = 15_000;
 
 /** A failure that asking again may cure. */
 export class PassingError extends Error {}
@@ -20,22 +18,6 @@ export function join(base: string, path: string): string {
 
 export function routeOf(server: string, generation: string, route: string): string {
   return join(server, `/v1/generations/${generation}/${route}`);
-}
-
-/** Repeats `attempt` for the length of the time-out, from its first failure. */
-export async function persist<T>(attempt: () => Promise<T>): Promise<T> {
-  let deadline: number | undefined;
-  for (;;) {
-    try {
-      return await attempt();
-    } catch (error) {
-      deadline ??= performance.now() + TIMEOUT_MS;
-      if (!(error instanceof PassingError) || performance.now() > deadline) {
-        throw error;
-      }
-    }
-    await sleep(RETRY_PAUSE_MS);
-  }
 }
 
 /** One request, and its response as it arrives. */
@@ -83,10 +65,12 @@ export class Exchange {
     try {
       return await step;
     } catch {
+      if (this.#abort.signal.aborted) {
+        throw new PassingError(`${this.#origin} has stopped answering.`);
+      }
       // A browser does not say which.
       throw new PassingError(
-        `Cannot reach ${this.#origin}. It may be down, or not allow this page ` +
-          "(--player-origin). Reload to try again.",
+        `Cannot reach ${this.#origin}. It may be down, or not allow this page (--player-origin).`,
       );
     } finally {
       clearTimeout(timer);
@@ -98,8 +82,8 @@ function refusal(origin: string, status: number): Error {
   if (status === 410) {
     return new Error("The library has changed since this page was opened. Reload it.");
   }
-  if (status === 429 || status >= 500) {
-    return new PassingError(`${origin} is too busy (status ${status}). Try again later.`);
+  if (status === 408 || status === 429 || status >= 500) {
+    return new PassingError(`${origin} is too busy (status ${status}).`);
   }
   return new Error(`${origin} refused a request (status ${status}). Tell its operator.`);
 }

@@ -3,15 +3,18 @@
 import { discover } from "./discover";
 import { Download } from "./download";
 import { Feed } from "./feed";
-import { fetchWhole, persist, routeOf } from "./http";
+import { fetchWhole, routeOf } from "./http";
 import { KEY_RESPONSE_BYTES, obtainKey } from "./key";
 import { chunkCount } from "./layout";
-import { type Choice, showList } from "./list";
+import { type Choice, List } from "./list";
 import { page } from "./page";
+import { type Notice, persist } from "./persist";
 import { Opener } from "./row";
 import { Screen } from "./screen";
 
 const screen = new Screen();
+
+const tell = (notice: Notice) => screen.note(notice);
 
 /** The choice that has the screen. An earlier one's errors are of no interest. */
 let current: Feed | undefined;
@@ -20,13 +23,14 @@ async function start(): Promise<void> {
   if (!isSecureContext || !("MediaSource" in window)) {
     throw new Error("The player needs HTTPS, and a browser with Media Source Extensions.");
   }
-  const libraries = await discover(new URL("..", location.href).href);
-  showList(libraries, (choice) => void watch(choice));
-  screen.announce("Ready");
+  const libraries = await discover(new URL("..", location.href).href, tell);
+  const list: List = new List(libraries, (choice) => void watch(list, choice));
+  screen.onVerdict = (isPlayable) => list.markChosen(isPlayable);
+  screen.announce("Choose a title");
 }
 
 /** Ends when the download does, whatever has become of the video. */
-async function watch(choice: Choice): Promise<void> {
+async function watch(list: List, choice: Choice): Promise<void> {
   const feed = new Feed(page.video);
   current = feed;
   const fail = (error: unknown) => {
@@ -34,9 +38,8 @@ async function watch(choice: Choice): Promise<void> {
       screen.fail(error);
     }
   };
-  screen.begin(choice.title.name);
-  screen.play();
-  holdViewer(true);
+  screen.begin(choice.title.name, feed);
+  holdViewer(list, true);
   try {
     screen.announce("Fetching the key");
     const key = await fetchKey(choice);
@@ -47,20 +50,20 @@ async function watch(choice: Choice): Promise<void> {
   } catch (error) {
     fail(error);
   }
-  holdViewer(false);
+  screen.forgetNotices();
+  holdViewer(list, false);
 }
 
 /** Leaving, or starting a second download, would show the nodes when this title was given up. */
-function holdViewer(isHeld: boolean): void {
-  page.choices.disabled = isHeld;
-  page.stay.hidden = !isHeld;
+function holdViewer(list: List, isHeld: boolean): void {
+  list.lock(isHeld);
   window.onbeforeunload = isHeld ? (event) => event.preventDefault() : null;
 }
 
 function fetchKey({ library, title }: Choice): Promise<CryptoKey> {
   const route = routeOf(library.keyServer, library.generation.id, "key");
   return obtainKey(title.id, library.generation.oprfKey, (blinded) =>
-    persist(() => fetchWhole(route, KEY_RESPONSE_BYTES, blinded)),
+    persist(route, tell, () => fetchWhole(route, KEY_RESPONSE_BYTES, blinded)),
   );
 }
 
@@ -73,7 +76,7 @@ function startDownload({ library: { generation, sources }, title }: Choice): Dow
     firstRow: title.firstRow,
     rows: title.parts.length,
   };
-  return new Download(order, (share) => {
+  return new Download(order, tell, (share) => {
     page.download.textContent = share < 1 ? `${Math.floor(100 * share)}%` : "Complete";
   });
 }

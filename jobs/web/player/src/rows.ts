@@ -5,6 +5,7 @@ import { type Bytes, xorInto } from "./bytes";
 import type { Source } from "./descriptor";
 import { routeOf, sleep } from "./http";
 import { chunkCount, type Layout, playingMs } from "./layout";
+import type { Tell } from "./persist";
 import { queryShares } from "./query";
 import { Timetable } from "./timetable";
 
@@ -19,19 +20,21 @@ export interface Order {
   rows: number;
 }
 
-export async function fetchRows(order: Order, deliver: (chunk: Bytes) => void): Promise<void> {
+type Deliver = (chunk: Bytes) => void;
+
+export async function fetchRows(order: Order, deliver: Deliver, tell: Tell): Promise<void> {
   for (let row = order.firstRow; row < order.firstRow + order.rows; row++) {
-    await fetchRow(order, row, deliver);
+    await fetchRow(order, row, deliver, tell);
   }
 }
 
-async function fetchRow(order: Order, row: number, deliver: (chunk: Bytes) => void) {
+async function fetchRow(order: Order, row: number, deliver: Deliver, tell: Tell) {
   const { generation, layout } = order;
   const shares = queryShares(order.libraryRows, row);
   const streamsOf = (operator: 0 | 1) =>
     order.sources[operator].map((source) => {
       const route = routeOf(source.url, generation, "answer");
-      return new AnswerStream(route, source, layout, shares[operator]);
+      return new AnswerStream(route, source, layout, shares[operator], tell);
     });
   const [first, second] = [streamsOf(0), streamsOf(1)];
   // All at once, so that the late columns can gather their batches.

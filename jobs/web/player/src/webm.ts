@@ -19,6 +19,9 @@ const CODECS = new Map([
 
 export const NOT_WEBM = "This title is not a WebM file. Fetch it with hushmill pir get.";
 
+/** A fault of the title in this browser, and not of its delivery. */
+export class Unplayable extends Error {}
+
 interface Element {
   /** As much of it as there is so far. */
   body: Uint8Array;
@@ -28,12 +31,12 @@ interface Element {
 /** The MIME type of a file that begins with `head`, or nothing if more of it is needed. */
 export function webmType(head: Uint8Array): string | undefined {
   if (head.length >= 4 && bigEndian(head.subarray(0, 4)) !== EBML) {
-    throw new Error(NOT_WEBM);
+    throw new Unplayable(NOT_WEBM);
   }
   const tracks = children(head, SEGMENT).flatMap(({ body }) => children(body, TRACKS))[0];
   if (!tracks?.isWhole) {
     if (head.length > MAX_HEAD_BYTES) {
-      throw new Error(NOT_WEBM);
+      throw new Unplayable(NOT_WEBM);
     }
     return undefined;
   }
@@ -44,7 +47,7 @@ export function webmType(head: Uint8Array): string | undefined {
   const codecs = ids.map((id) => {
     const codec = CODECS.get(id);
     if (codec === undefined) {
-      throw new Error(`This title uses ${id.slice(0, 40)}, which is no codec of WebM.`);
+      throw new Unplayable(`This title uses ${id.slice(0, 40)}, which is no codec of WebM.`);
     }
     return codec;
   });

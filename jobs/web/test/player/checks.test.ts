@@ -10,16 +10,19 @@ import { ed25519, ristretto255, ristretto255_oprf } from "@noble/curves/ed25519.
 import { type Bytes, concat, fromHex, utf8, xorInto } from "../../player/src/bytes";
 import { checkApart, newestInCommon, readDescriptor, sourcesOf } from "../../player/src/descriptor";
 import { discover } from "../../player/src/discover";
-import { fetchWhole } from "../../player/src/http";
+import { fetchWhole, PassingError } from "../../player/src/http";
 import { obtainKey } from "../../player/src/key";
 import type { Layout } from "../../player/src/layout";
 import { verifyManifest } from "../../player/src/manifest";
+import { fold, looksPlayable } from "../../player/src/names";
+import { type Notice, persist } from "../../player/src/persist";
 import { queryShares } from "../../player/src/query";
 import { Opener } from "../../player/src/row";
 import { fetchRows } from "../../player/src/rows";
 import { SPEED, Timetable } from "../../player/src/timetable";
 import { webmType } from "../../player/src/webm";
 
+const ignore = () => undefined;
 const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
 const hash = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
 
@@ -224,14 +227,14 @@ test("discovery refuses one operator twice, and a machine of another operator", 
     const [, , host, ...path] = url.split("/");
     return Promise.resolve(new Response(files[[host, path.at(-1)].join(" ")]));
   });
-  const [library] = await discover("https://keys.invalid/");
+  const [library] = await discover("https://keys.invalid/", ignore);
   assert.equal(library?.sources[1][0]?.url, "https://c.invalid");
   await assert.rejects(fetchWhole("https://a.invalid/descriptor", 9), /over 9 bytes/);
 
   files["c.invalid descriptor"] = descriptor("c");
-  await assert.rejects(discover("https://keys.invalid/"), /is not run by the operator/);
+  await assert.rejects(discover("https://keys.invalid/", ignore), /is not run by the operator/);
   files["b.invalid descriptor"] = descriptor("a");
-  await assert.rejects(discover("https://keys.invalid/"), /same operator/);
+  await assert.rejects(discover("https://keys.invalid/", ignore), /same operator/);
 });
 
 test("a library of another scheme is left out, unless there is no other", async (t) => {
@@ -247,13 +250,15 @@ test("a library of another scheme is left out, unless there is no other", async 
     const other = url.endsWith(".json") ? settings : descriptor(host, { role, generations });
     return Promise.resolve(new Response(manifest ?? other));
   });
-  const ids = (await discover("https://keys.invalid/")).map(({ generation }) => generation.id);
+  const ids = (await discover("https://keys.invalid/", ignore)).map(
+    ({ generation }) => generation.id,
+  );
   assert.deepEqual(ids, [hash(films)]);
 
   generations = generations.slice(0, 1);
-  await assert.rejects(discover("https://keys.invalid/"), /two-server/);
+  await assert.rejects(discover("https://keys.invalid/", ignore), /two-server/);
   generations = [{ ...offerOf(ads), publisher: ROOT }, offerOf(films)];
-  await assert.rejects(discover("https://keys.invalid/"), /not signed/);
+  await assert.rejects(discover("https://keys.invalid/", ignore), /not signed/);
 });
 
 test("a broken answer is resumed with the same share", async (t) => {
@@ -269,8 +274,10 @@ test("a broken answer is resumed with the same share", async (t) => {
   const sources = (host: string) => sourcesOf(node(host, host), LAYOUT);
   const chunks: Bytes[] = [];
   const order = { generation: "g", layout: LAYOUT, libraryRows: 200, firstRow: 40, rows: 1 };
-  await fetchRows({ ...order, sources: [sources("a.invalid"), sources("b.invalid")] }, (chunk) =>
-    chunks.push(chunk),
+  await fetchRows(
+    { ...order, sources: [sources("a.invalid"), sources("b.invalid")] },
+    (chunk) => chunks.push(chunk),
+    ignore,
   );
   assert.deepEqual(concat(...chunks), row);
   const url = "https://b.invalid/v1/generations/g/answer?columns=0-&from=1";
@@ -306,4 +313,50 @@ test("codecs are read once the tracks are whole", () => {
   assert.throws(() => webmType(head("V_MPEG4/ISO/AVC")), /V_MPEG4/);
   assert.throws(() => webmType(utf8("plain text")), /not a WebM/);
   assert.throws(() => webmType(concat(element("1a45dfa3"), new Uint8Array(2 ** 20))), /not a WebM/);
+});
+
+test("a slow server is named in three seconds, and an hour's outage is waited out", async (t) => {
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const notices: Notice[] = [];
+  const pass = async (seconds: number) => {
+    for (let second = 0; second < seconds; second++) {
+      t.mock.timers.tick(1000);
+      await new Promise(setImmediate);
+    }
+  };
+  let attempt = () =>
+    new Promise<string>((_, reject) => setTimeout(() => reject(new PassingError("down")), 9000));
+  const answer = persist(
+    "https://a.invalid/v1",
+    (it) => notices.push(it),
+    () => attempt(),
+  );
+  await pass(3);
+  assert.deepEqual(notices, [{ server: "https://a.invalid", state: "slow" }]);
+  await pass(3600);
+  assert.deepEqual(notices.at(-1), {
+    server: "https://a.invalid",
+    state: "failing",
+    reason: "down",
+  });
+  attempt = () => Promise.resolve("back");
+  await pass(15);
+  assert.deepEqual([await answer, notices.at(-1)?.state], ["back", "well"]);
+  const refusal = () => Promise.reject(new Error("for good"));
+  await assert.rejects(persist("https://a.invalid", ignore, refusal), /for good/);
+});
+
+test("a search ignores case and accents, and a name's ending marks other files", () => {
+  const names = ["Amélie", "Ame\u0301lie", "Die Straße", "SØREN", "Ocean’s", "İZMİR"];
+  assert.deepEqual(names.map(fold), [
+    "amelie",
+    "amelie",
+    "die strasse",
+    "soren",
+    "ocean's",
+    "izmir",
+  ]);
+  assert.notEqual(fold("किला"), fold("कल"));
+  assert.ok(["a.webm", "A.WEBM", "Dr.No", "Alien.1979", "a.b/film"].every(looksPlayable));
+  assert.ok(!["a.mp4", "A.MOV", "notes.txt", "a.webm.zip"].some(looksPlayable));
 });

@@ -1,18 +1,15 @@
-// The player in headless Chromium. HUSHMILL_SCREENSHOTS names a folder for pictures of it.
+// The player in headless Chromium.
 
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { writeFileSync } from "node:fs";
 import { after, test } from "node:test";
 
 import { chromium, type Page } from "playwright-core";
 
-import { FILM, FILM_SECONDS, MARKUP, NOTES, Site } from "./site";
+import { CHROMIUM, DESKTOP, PHONE, photograph } from "../support";
+import { FILM, FILM_SECONDS, MARKUP, NOTES, PICTURE, Site, type Trouble } from "./site";
 
-const browser = await chromium.launch({
-  executablePath: process.env.HUSHMILL_CHROMIUM ?? "/usr/bin/chromium",
-  // Nothing beyond loopback can be reached.
-  args: ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-});
+const browser = await chromium.launch(CHROMIUM);
 const site = new Site();
 after(async () => {
   site.close();
@@ -20,8 +17,8 @@ after(async () => {
 });
 
 /** A page, with the errors that it logs and the requests that it and its worker make. */
-async function visit(url: string) {
-  const page = await browser.newPage({ viewport: { width: 1200, height: 820 } });
+async function visit({ url }: { url: string }, device = DESKTOP) {
+  const page = await browser.newPage(device);
   const errors: string[] = [];
   const requests: string[] = [];
   page.on("pageerror", (error) => errors.push(error.message));
@@ -37,17 +34,20 @@ async function visit(url: string) {
   return { page, errors, requests };
 }
 
-const choose = (page: Page, name: string) => page.getByText(name, { exact: true }).click();
+const choose = (page: Page, name: string) =>
+  page.locator("bdi").getByText(name, { exact: true }).click({ force: true });
 
 const shows = (page: Page, id: string, text: string | RegExp) =>
   page.locator(`#${id}`, { hasText: text }).waitFor();
 
-async function photograph(page: Page, name: string): Promise<void> {
-  const folder = process.env.HUSHMILL_SCREENSHOTS;
-  if (folder) {
-    await page.screenshot({ path: join(folder, `${name}.png`) });
-  }
-}
+/** Whether the viewer can see an element, with nothing over it. */
+const isInSight = (page: Page, id: string) =>
+  page.locator(`#${id}`).evaluate((element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  });
+
+const focused = (page: Page) => page.evaluate(() => document.activeElement?.id);
 
 test("a film starts before its download ends, cannot skip, and plays to its end", async () => {
   // These nodes hold each column back until it is nearly due.
@@ -108,7 +108,7 @@ test("markup stays text, and a clip and a file that fails make the same requests
   await photograph(page, "error");
   assert.deepEqual([requests.sort(), errors], [forTheClip, []]);
 
-  await page.fill("#filter", "FILM");
+  await page.fill("#filter", " WEBM amelie");
   assert.deepEqual(await page.locator("bdi").allTextContents(), [FILM]);
   await assert.rejects(page.evaluate("document.body.innerHTML = '<b>'"), /TrustedHTML/);
   await page.close();
@@ -129,7 +129,7 @@ test("a long title in several rows is buffered only a minute ahead, and plays th
 });
 
 test("a corrupt answer is reported, and downloaded to its end", async () => {
-  const { page } = await visit(await site.serve({ corruptAt: 9000 }));
+  const { page } = await visit(await site.serve({ trouble: { corruptAt: 9000 } }));
   await choose(page, FILM);
   await shows(page, "error", "Chunk 2 is not what the publisher signed");
   await shows(page, "download", "Complete");
@@ -138,6 +138,106 @@ test("a corrupt answer is reported, and downloaded to its end", async () => {
 
 test("a node that does not allow the page is named", async () => {
   const { page } = await visit(await site.serve({ allowsPlayer: false }));
-  await shows(page, "error", /Cannot reach http:\/\/127\.0\.0\.1:\d+.*--player-origin/);
+  await shows(page, "trouble", /Cannot reach http:\/\/127\.0\.0\.1:\d+.*--player-origin/);
+  await page.close();
+});
+
+test("the keyboard keeps its place, and the list says what cannot play and why it is locked", async () => {
+  const { page, requests } = await visit(await site.serve({ patience: 0.9 }));
+  await shows(page, "count", "Showing 3");
+  assert.deepEqual(await page.locator("#titles em").allTextContents(), [
+    "",
+    "",
+    "Cannot play: not WebM",
+  ]);
+  await page.getByRole("button", { name: FILM }).press("Enter");
+  assert.equal(await focused(page), "toggle");
+  await shows(page, "state", "Playing");
+  await page.keyboard.press("Space");
+  await shows(page, "state", "Paused");
+
+  await choose(page, MARKUP);
+  assert.deepEqual([await focused(page), await isInSight(page, "locked")], ["locked", true]);
+  await shows(page, "download", "Complete");
+  const after = [
+    await page.textContent("#title"),
+    await page.isVisible("#locked"),
+    requests.length,
+  ];
+  assert.deepEqual(after, [FILM, false, 4]);
+  await page.close();
+});
+
+test("on a phone and in full screen, the title, its state and its errors are in sight", async () => {
+  for (let number = 10; number < 40; number++) {
+    writeFileSync(site.path(`films/z${number}.webm`), "misnamed");
+  }
+  site.pack("--mbps 0.4 --out many");
+  const { page } = await visit(await site.serve({ library: "many" }), PHONE);
+  await shows(page, "state", "Choose a title");
+  await photograph(page, "phone-start");
+  await choose(page, FILM);
+  await shows(page, "state", "Playing");
+  await photograph(page, "phone-playing");
+  await shows(page, "download", "Complete");
+  await choose(page, "z39.webm");
+  await shows(page, "error", "not a WebM file");
+  await photograph(page, "phone-error");
+  const ids = ["error", "state", "toggle"];
+  assert.deepEqual(await Promise.all(ids.map((id) => isInSight(page, id))), [true, true, true]);
+  assert.equal(await page.textContent("[aria-current] em"), "Cannot play here");
+  assert.equal(
+    await page.evaluate(() => document.documentElement.scrollWidth),
+    PHONE.viewport.width,
+  );
+
+  await page.click("#fullscreen");
+  await shows(page, "fullscreen", "Leave");
+  await photograph(page, "phone-full-screen");
+  assert.deepEqual(await Promise.all(ids.map((id) => isInSight(page, id))), [true, true, true]);
+  await page.close();
+});
+
+for (const start of [5, 100]) {
+  test(`a film whose first frame is at ${start} s plays, and is timed from 0`, async () => {
+    const name = `cut-${start}.webm`;
+    site.encode(name, `${PICTURE} -t 2 -c:v libvpx -c:a libopus -output_ts_offset ${start}`);
+    site.pack(`--mbps 4 --out cut-${start}`);
+    const { page, errors } = await visit(await site.serve({ library: `cut-${start}` }));
+    await choose(page, name);
+    await shows(page, "state", "Ended");
+    await shows(page, "time", /^0:0[12] \/ 0:0[12]$/);
+    assert.deepEqual(errors, []);
+    await page.close();
+  });
+}
+
+test("a film goes on from its place after an outage of over half a minute", async () => {
+  const trouble: Trouble = { stopAt: 100_000, isDown: true };
+  const served = await site.serve({ trouble });
+  const { page } = await visit(served);
+  await choose(page, FILM);
+  await shows(page, "trouble", served.first);
+  await page.waitForTimeout(35_000);
+  await photograph(page, "outage");
+  const time = () => page.locator("video").evaluate((it: HTMLVideoElement) => it.currentTime);
+  assert.ok((await time()) > 0.5 && (await time()) < FILM_SECONDS - 1);
+
+  trouble.stopAt = undefined;
+  await shows(page, "state", "Ended");
+  const ranges = await page.locator("video").evaluate((it: HTMLVideoElement) => it.played.length);
+  const messages = [await page.isVisible("#error"), await page.isVisible("#trouble")];
+  assert.deepEqual([ranges, messages], [1, [false, false]]);
+  await page.close();
+});
+
+test("a node that hangs is named within seconds, and asked again", async () => {
+  const trouble: Trouble = { stopAt: 0 };
+  const served = await site.serve({ trouble });
+  const { page } = await visit(served);
+  await choose(page, FILM);
+  await page.getByText(`Waiting for ${served.first}`).waitFor({ timeout: 10_000 });
+  trouble.stopAt = undefined;
+  await shows(page, "state", "Ended");
   await page.close();
 });
