@@ -8,6 +8,8 @@ export default [
   {
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
+      // tsc checks the names in JavaScript too, and knows those of each platform.
+      "no-undef": "off",
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
       "@typescript-eslint/no-floating-promises": [

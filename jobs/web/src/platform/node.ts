@@ -21,6 +21,9 @@ const LOCKING = {
   onCompromised: () => undefined,
 };
 
+/** For each lock's path, the last in this process's line for it. */
+const lines = new Map<string, Promise<unknown>>();
+
 async function readWasm(): Promise<Bytes> {
   return new Uint8Array(await readFile(new URL("../hushmill.wasm", import.meta.url)));
 }
@@ -38,8 +41,6 @@ function serveParent(answer: (call: Call) => Promise<Reply>): void {
 
 class Folder implements Store {
   readonly #path: string;
-  /** For each lock, the last in this process's line for it. */
-  readonly #lines = new Map<string, Promise<unknown>>();
 
   constructor(path: string) {
     this.#path = path;
@@ -72,12 +73,13 @@ class Folder implements Store {
   }
 
   locked<T>(lock: string, work: () => Promise<T>): Promise<T> {
+    const path = join(this.#path, lock);
     const hold = async () => {
-      const release = await lockfile.lock(join(this.#path, lock), LOCKING);
+      const release = await lockfile.lock(path, LOCKING);
       return work().finally(release);
     };
-    const turn = (this.#lines.get(lock) ?? Promise.resolve()).then(hold, hold);
-    this.#lines.set(lock, turn);
+    const turn = (lines.get(path) ?? Promise.resolve()).then(hold, hold);
+    lines.set(path, turn);
     return turn;
   }
 }

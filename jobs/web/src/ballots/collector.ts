@@ -1,0 +1,98 @@
+// The requests of docs/specs/collector.md.
+
+import { type Bytes, fromJson } from "../bytes.js";
+import { checkFormat } from "../format.js";
+import { Refusal, ReporterError } from "./error.js";
+
+const TIMEOUT_MS = 120_000;
+
+export interface CatalogEntry {
+  slot: number;
+  ad: string;
+}
+
+type Fetch = (url: string, request: RequestInit) => Promise<Response>;
+
+export class Collector {
+  readonly #url: string;
+  readonly #fetch: Fetch;
+  readonly #closed: AbortSignal;
+
+  constructor(url: string, closed: AbortSignal, send: Fetch = (...it) => fetch(...it)) {
+    this.#url = url;
+    this.#closed = closed;
+    this.#fetch = send;
+  }
+
+  campaign(): Promise<Bytes> {
+    return this.#ask("campaign");
+  }
+
+  /** Fails if the window is not open. Gives `null` if an ad is its slot's number. */
+  async catalog(window: string): Promise<CatalogEntry[] | null> {
+    const { ads } = await this.#document(`catalog?window=${window}`, "hushmill-ballot-catalog");
+    const isEntry = (it: Partial<CatalogEntry> | null) =>
+      typeof it?.ad === "string" && Number.isInteger(it.slot);
+    if (ads !== null && !(Array.isArray(ads) && ads.every(isEntry))) {
+      throw new Error(`the catalog of ${this.#url} is malformed`);
+    }
+    return ads as CatalogEntry[] | null;
+  }
+
+  /** The id that the front end gives this client. It fails while no ballot could be stored. */
+  async client(): Promise<string> {
+    return String((await this.#document("client", "hushmill-ballot-client")).client);
+  }
+
+  /** Resolves once the ballot is durable. */
+  async upload(bucket: string, ballot: Bytes): Promise<void> {
+    await this.#ask(`ballots?${new URLSearchParams({ bucket }).toString()}`, ballot);
+  }
+
+  async #document(route: string, format: string): Promise<Record<string, unknown>> {
+    const answer = jsonIn(await this.#ask(route));
+    return checkFormat(`the answer of ${this.#url}v1/${route}`, format, answer);
+  }
+
+  async #ask(route: string, body?: Bytes): Promise<Bytes> {
+    const url = `${this.#url}v1/${route}`;
+    let response: Response;
+    let bytes: Bytes;
+    try {
+      response = await this.#fetch(url, {
+        method: body ? "POST" : "GET",
+        body,
+        credentials: "include",
+        redirect: "error",
+        referrerPolicy: "no-referrer",
+        signal: AbortSignal.any([this.#closed, AbortSignal.timeout(TIMEOUT_MS)]),
+      });
+      bytes = new Uint8Array(await response.arrayBuffer());
+    } catch (cause) {
+      const message = `cannot reach ${url}, or it does not allow this origin: ${String(cause)}`;
+      throw new ReporterError("unreachable", message, true);
+    }
+    // A page that asks the user to log in may answer an upload with 200.
+    if (response.status !== (body ? 204 : 200)) {
+      throw refusalIn(url, response, bytes);
+    }
+    return bytes;
+  }
+}
+
+function refusalIn(url: string, { status, headers }: Response, body: Bytes): Refusal {
+  const { error, message } = (jsonIn(body) ?? {}) as Record<string, unknown>;
+  const reason = typeof message === "string" ? `: ${message}` : "";
+  const code = typeof error === "string" ? error : "refused";
+  const retryAfterMs = 1000 * (Number(headers.get("retry-after")) || 0);
+  return new Refusal(status, code, `${url} answered ${status}${reason}`, retryAfterMs);
+}
+
+/** A proxy may answer with anything. */
+function jsonIn(bytes: Bytes): unknown {
+  try {
+    return fromJson(bytes);
+  } catch {
+    return undefined;
+  }
+}

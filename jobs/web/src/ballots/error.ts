@@ -1,0 +1,40 @@
+// Why events are not on their way.
+
+/** A failure in the background, or of `flush`. */
+export class ReporterError extends Error {
+  override readonly name = "ReporterError";
+
+  constructor(
+    /** `unreachable`, `dropped`, or the collector's own code, such as `unknown_bucket` */
+    readonly code: string,
+    message: string,
+    /** Whether it should pass by itself, as an outage does */
+    readonly isPassing = false,
+  ) {
+    super(message);
+  }
+}
+
+/** A response that is no success. */
+export class Refusal extends ReporterError {
+  constructor(
+    readonly status: number,
+    code: string,
+    message: string,
+    readonly retryAfterMs: number,
+  ) {
+    super(code, message, status >= 500 || status === 408 || code === "too_many_connections");
+  }
+
+  /** After a time-out or a server's fault, the ballot may have been stored all the same. */
+  get provesUnstored(): boolean {
+    return (this.status >= 400 && this.status < 500 && this.status !== 408) || this.code === "busy";
+  }
+
+  /** Whether the collector would never take these bytes. */
+  get isFinal(): boolean {
+    return FINAL.includes(this.code);
+  }
+}
+
+const FINAL = ["wrong_window", "unknown_bucket", "rate_limited"];

@@ -1,0 +1,143 @@
+// Takes events from the state to the collector. Each step can be repeated after a crash.
+
+import { inWorker } from "../background.js";
+import { type Bytes, fromJson, toJson } from "../bytes.js";
+import type { Store } from "../store.js";
+import { Collector } from "./collector.js";
+import { Refusal, ReporterError } from "./error.js";
+import { fill } from "./filling.js";
+import type { Settings } from "./options.js";
+import { drawDue, lastWholeWindow, windowAt } from "./schedule.js";
+import { addEvent, type Ballot, type State, StoredState, type Terms } from "./state.js";
+
+/** Only the holder of the store's lock `sending` may call it. */
+export class Sender {
+  readonly #settings: Settings;
+  readonly #store: Store;
+  readonly #state: StoredState;
+  readonly #collector: Collector;
+  readonly #warn: (error: Error) => void;
+
+  constructor(settings: Settings, store: Store, closed: AbortSignal, warn: (it: Error) => void) {
+    this.#settings = settings;
+    this.#store = store;
+    this.#state = new StoredState(store);
+    this.#collector = new Collector(settings.collector, closed, settings.fetch);
+    this.#warn = warn;
+  }
+
+  /** Sends what is due, or with `isEarly` all that is recorded. */
+  async send(isEarly: boolean): Promise<void> {
+    const terms = (await this.#state.read()).terms ?? (await this.#fetchCampaign());
+    await this.#emptyOutbox(terms);
+    const [{ due }, now] = [await this.#state.read(), Date.now()];
+    if (due.at <= now || (isEarly && due.window < windowAt(now))) {
+      // The windows in which the application never ran are skipped.
+      await this.#report(terms, lastWholeWindow(now), (state) => (state.due = drawDue(now)));
+    }
+    if (isEarly) {
+      await this.#report(terms, windowAt(now));
+    }
+  }
+
+  async #fetchCampaign(): Promise<Terms> {
+    const file = await this.#collector.campaign();
+    const terms = fromJson(await inWorker("ballots_describe", file)) as Terms;
+    if (terms.id !== this.#settings.campaign) {
+      const message = `the collector has the campaign ${terms.id}, and not the pinned one`;
+      throw new ReporterError("wrong_campaign", message);
+    }
+    await this.#store.write("campaign", file);
+    return this.#state.update((state) => (state.terms = terms));
+  }
+
+  async #report(terms: Terms, window: string, also?: (state: State) => void): Promise<void> {
+    // The collector is asked in any case, so that no ballot is made for a window that is closed.
+    const served = await this.#collector.catalog(window);
+    const catalog = (await this.#settings.catalog?.(window)) ?? served;
+    const dropped = await this.#state.update((state) => {
+      also?.(state);
+      return fill(state, terms, window, catalog);
+    });
+    for (const { ad, counter, count } of dropped) {
+      const event = `${JSON.stringify(counter)} of the ad ${JSON.stringify(ad)}`;
+      const message = `dropped ${count} × ${event}, which the campaign lacks in ${window}`;
+      this.#warn(new ReporterError("dropped", message));
+    }
+    await this.#emptyOutbox(terms);
+  }
+
+  async #emptyOutbox(terms: Terms): Promise<void> {
+    for (let ballot; (ballot = (await this.#state.read()).outbox[0]);) {
+      await this.#deliver(terms, ballot);
+    }
+  }
+
+  /** Takes the first ballot out of the outbox, or fails. */
+  async #deliver(terms: Terms, ballot: Ballot): Promise<void> {
+    // Asking first also keeps an outage from leaving the ballot's fate in doubt.
+    const client = await this.#collector.client();
+    if (ballot.mayHaveArrived && ballot.voter?.client !== client) {
+      return this.#giveUp(ballot, "the front end now knows this client by another id");
+    }
+    const { bucket, bytes } = await this.#bytesOf(terms, ballot, client);
+    await this.#change({ mayHaveArrived: true });
+    try {
+      await this.#collector.upload(bucket, bytes);
+    } catch (error) {
+      if (error instanceof Refusal && error.provesUnstored) {
+        await this.#change({ mayHaveArrived: ballot.mayHaveArrived });
+      }
+      if (error instanceof Refusal && error.isFinal) {
+        await this.#giveUp(ballot, error.message);
+      }
+      // A window closes in the usual course of things, and its events go with the next.
+      if (error instanceof Refusal && error.code === "wrong_window") {
+        return;
+      }
+      throw error;
+    }
+    await this.#state.update((state) => state.outbox.shift());
+  }
+
+  /** They are stored before they are first sent, so that every retry is the same ballot. */
+  async #bytesOf(terms: Terms, ballot: Ballot, client: string) {
+    if (ballot.voter?.client === client) {
+      return { bucket: ballot.voter.bucket, bytes: await this.#stored("ballot") };
+    }
+    const voter = { client, bucket: this.#settings.bucket };
+    const votes = ballot.votes.map(({ slot, counter }) => [slot, terms.counters.indexOf(counter)]);
+    const request = toJson({ ...voter, window: ballot.window, votes });
+    const bytes = await inWorker("ballots_cast", await this.#stored("campaign"), request);
+    await this.#change({ voter: undefined });
+    await this.#store.write("ballot", bytes);
+    await this.#change({ voter });
+    return { bucket: voter.bucket, bytes };
+  }
+
+  /** Events count at most once, so those that the collector may have are not sent again. */
+  async #giveUp({ window, votes, mayHaveArrived }: Ballot, reason: string): Promise<void> {
+    await this.#state.update((state) => {
+      state.outbox.shift();
+      for (const { ad, counter } of mayHaveArrived ? [] : votes) {
+        addEvent(state, { window, ad, counter });
+      }
+    });
+    if (mayHaveArrived && votes.length > 0) {
+      const message = `${votes.length} events of ${window} may not have arrived, and ${reason}`;
+      this.#warn(new ReporterError("dropped", message));
+    }
+  }
+
+  async #change(fields: Partial<Ballot>): Promise<void> {
+    await this.#state.update((state) => Object.assign(state.outbox[0] ?? {}, fields));
+  }
+
+  async #stored(name: string): Promise<Bytes> {
+    const bytes = await this.#store.read(name);
+    if (!bytes) {
+      throw new Error(`the reporter's storage has lost its ${name}; clear it to start again`);
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,222 @@
+// The built package in Node, against a real collector and a real night. Only its clock is set.
+
+import assert from "node:assert/strict";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { test, type TestContext } from "node:test";
+
+import { Reporter, type ReporterOptions } from "hushmill/ballots";
+
+import { eventually } from "../support.js";
+import { date, Deployment, noon } from "./deployment.js";
+
+const UNIQUES = "--counters view,click,unique_view";
+const ADS = ["shoes", "café", "7"];
+const OFFLINE = { fetch: () => Promise.reject(new Error("offline")) };
+const [TODAY, YESTERDAY] = [date(0), date(-1)];
+
+async function deploy(t: TestContext, keygen: string, ads?: string[], options?: string) {
+  const site = new Deployment(`--ads 3 ${keygen}`);
+  const reporters: Reporter[] = [];
+  const errors: string[] = [];
+  let now = noon(0);
+  t.mock.method(Date, "now", () => now);
+  t.after(async () => {
+    await Promise.all(reporters.map((reporter) => reporter.close()));
+    site.close();
+  });
+  await site.open(ads, options);
+
+  /** Starts the application on some day. */
+  async function open(client: string, day: number, more?: Partial<ReporterOptions>) {
+    now = noon(day);
+    const reporter = await Reporter.open({
+      collector: `${site.url}/${client}`,
+      campaign: site.campaign,
+      bucket: "nz",
+      storage: site.path(client),
+      onError: (error) => errors.push(error.message),
+      ...more,
+    });
+    reporters.push(reporter);
+    return reporter;
+  }
+
+  /** Runs it for just long enough to record events, such as `shoes view`. */
+  async function record(client: string, day: number, ...events: string[]) {
+    const reporter = await open(client, day, { ...OFFLINE, onError: () => undefined });
+    await reporter.close();
+    for (const [ad = "", counter = ""] of events.map((event) => event.split(" "))) {
+      await reporter.record(ad, counter);
+    }
+  }
+  return { site, errors, open, record };
+}
+
+async function hasReported(reporter: Reporter): Promise<void> {
+  await eventually("the window is reported", async () => {
+    const { waiting, dueAt } = await reporter.status();
+    return waiting === 0 && dueAt.getTime() > noon(0);
+  });
+}
+
+test("each client sends one ballot after the window, and more only for an overflow", async (t) => {
+  const { site, errors, open, record } = await deploy(t, `${UNIQUES} --votes 3`, ADS);
+  await record("idle", -1);
+  await record("few", -1, "cafe\u0301 view", "7 click");
+  await record("many", -1, ...Array<string>(5).fill("shoes view"), "7 click");
+  await record("away", -5, "shoes view");
+  assert.equal(site.requests, 0);
+
+  // Two tabs of each, of which only one may send.
+  for (const client of ["idle", "few", "many", "away"]) {
+    const [first, second] = [await open(client, 0), await open(client, 0)];
+    await hasReported(first);
+    await Promise.all([first.record("shoes", "click"), second.record("shoes", "click")]);
+    assert.equal((await second.status()).waiting, 2);
+  }
+  await eventually("the blank has come", () => site.uploads.length >= 6);
+  const senders = site.uploads.map(({ client }) => client).sort();
+  assert.deepEqual(senders, ["away", "few", "idle", "many", "many", "many"]);
+  assert.equal(new Set(site.uploads.map(({ ballot }) => ballot.length)).size, 1);
+  const counts = [
+    "7 click 2",
+    "café unique_view 1",
+    "café view 1",
+    "shoes unique_view 2",
+    "shoes view 6",
+  ];
+  assert.deepEqual(await site.night(), {
+    verdicts: { accepted: 6 },
+    counts: counts.map((count) => `${YESTERDAY} nz ${count}`),
+  });
+  assert.deepEqual(errors, []);
+});
+
+test("the time is drawn early in the next window, and recording makes no request", async (t) => {
+  const { site, open } = await deploy(t, "");
+  const hours = [];
+  for (let client = 0; client < 12; client++) {
+    const reporter = await open(`c${client}`, 0, OFFLINE);
+    hours.push(((await reporter.status()).dueAt.getTime() - noon(0.5)) / 3_600_000);
+  }
+  assert.ok(hours.every((hour) => hour >= 0 && hour < 6) && new Set(hours).size === 12);
+
+  const reporter = await open("ann", 0);
+  await reporter.flush();
+  const [requests, { dueAt }] = [site.requests, await reporter.status()];
+  await reporter.record(1, "view");
+  await assert.rejects(reporter.record(1, "veiw"), /"veiw" is not one of view, click/);
+  assert.deepEqual([await reporter.status(), site.requests], [{ waiting: 1, dueAt }, requests]);
+});
+
+test("a unique event counts once in the campaign, and the limit holds events over", async (t) => {
+  const { site, open, record } = await deploy(t, `${UNIQUES} --votes 2 --max-per-client 2`);
+  await record("ann", -1, ...Array<string>(5).fill("2 view"));
+  const reporter = await open("ann", 0);
+  await reporter.record(2, "view");
+  await reporter.flush();
+  await assert.rejects(reporter.record(2, "unique_view"), /is not one of view, click$/);
+  const { verdicts, counts } = await site.night();
+  const total = (counter: string) =>
+    counts.reduce(
+      (sum, it) => sum + Number(new RegExp(` ${counter} (\\d+)`).exec(it)?.[1] ?? 0),
+      0,
+    );
+  assert.deepEqual([verdicts, total("view"), total("unique_view")], [{ accepted: 4 }, 6, 1]);
+});
+
+test("every retry has the same bytes, across restarts, and the ballot counts once", async (t) => {
+  const { site, open, record } = await deploy(t, "");
+  await record("ann", -1, "0 view");
+  const faults = ["lose", { status: 503 }, { status: 200 }, { status: 401 }] as const;
+  site.meddle = () => faults[site.uploads.length];
+  for (let uploads = 1; uploads <= faults.length; uploads++) {
+    const reporter = await open("ann", 0, { bucket: uploads === 1 ? "nz" : "moved" });
+    await eventually("it has tried", () => site.uploads.length >= uploads);
+    await reporter.close();
+  }
+  await hasReported(await open("ann", 0));
+  assert.equal(new Set(site.uploads.map(({ ballot }) => ballot.toString("hex"))).size, 1);
+  const counts = [`${YESTERDAY} nz 0 view 1`];
+  assert.deepEqual(await site.night(), { verdicts: { accepted: 1 }, counts });
+});
+
+test("when a window closes, unsent events move on, and those in doubt never count twice", async (t) => {
+  const { site, errors, open, record } = await deploy(t, UNIQUES);
+  const closed = { status: 400, error: "wrong_window" };
+  for (const [client, faults] of [
+    ["unsent", [closed]],
+    ["doubt", ["lose", closed]],
+  ] as const) {
+    const waiting = [...faults];
+    site.meddle = () => waiting.shift();
+    await record(client, -1, "0 view");
+    const reporter = await open(client, 0);
+    await eventually("the window has closed", () => waiting.length === 0);
+    await reporter.flush();
+  }
+  const days = [YESTERDAY, TODAY];
+  const counts = days.flatMap((day) => [`${day} nz 0 unique_view 1`, `${day} nz 0 view 1`]);
+  assert.deepEqual((await site.night()).counts, counts);
+  assert.match(errors.at(-1) ?? "", /2 events of .* may not have arrived/);
+});
+
+test("slips are named, and lose no good event", async (t) => {
+  const { site, errors, open, record } = await deploy(t, "", ADS);
+  await assert.rejects(open("ann", 0, { campaign: "abc" }), /64 hex digits/);
+  await assert.rejects(open("ann", 0, { bucket: "" }), /`bucket` must have/);
+  await assert.rejects(open("ann", 0, { collector: "http://a.invalid" }), /https/);
+  await assert.rejects(open("ann", 0, { storage: undefined }), /`storage` must name a folder/);
+  const misled = await open("ann", 0, { campaign: "0".repeat(64) });
+  await assert.rejects(misled.flush(), { code: "wrong_campaign" });
+  assert.equal(site.uploads.length, 0);
+
+  await record("bob", 0, "shoes view", "sheos view", "shoes veiw");
+  const reporter = await open("bob", 0, { campaign: ` ${site.campaign.toUpperCase()}\n` });
+  site.meddle = () => (site.uploads.length ? undefined : { status: 400, error: "unknown_bucket" });
+  await assert.rejects(reporter.flush(), { code: "unknown_bucket" });
+  await reporter.flush();
+  assert.equal(errors.filter((it) => /dropped 1 × .*(sheos|veiw)/.test(it)).length, 2);
+
+  const catalog = () => Promise.resolve([{ slot: 2, ad: "own" }]);
+  const wary = await open("cy", 0, { catalog });
+  await wary.record("own", "click");
+  await wary.flush();
+  assert.deepEqual((await site.night()).counts, [
+    `${TODAY} nz 7 click 1`,
+    `${TODAY} nz shoes view 1`,
+  ]);
+});
+
+test("a clock that was far ahead silences nothing", async (t) => {
+  const { site, open, record } = await deploy(t, "");
+  await record("ann", 400, "1 view");
+  await record("ann", -1);
+  await hasReported(await open("ann", 0));
+  assert.deepEqual((await site.night()).counts, [`${YESTERDAY} nz 1 view 1`]);
+});
+
+test("the frozen storage goes on with the frozen answers, and a newer one is refused", async (t) => {
+  const { site, open } = await deploy(t, "");
+  const frozen = (name: string) => readFileSync(`../frozen/collect/${name}`);
+  const campaign = frozen("reporter/campaign").subarray(-32).toString("hex");
+  const folder = site.path(`ann/${campaign}`);
+  cpSync("../frozen/collect/reporter", folder, { recursive: true });
+  const sent: unknown[] = [];
+  const fetch = (url: string, { body }: RequestInit) => {
+    sent.push(...(body ? [body] : []));
+    const answer = body ? null : frozen(url.includes("catalog") ? "catalog.json" : "client.json");
+    return Promise.resolve(new Response(answer, { status: body ? 204 : 200 }));
+  };
+  const reporter = await open("ann", 0, { campaign, fetch });
+  await reporter.flush();
+  assert.deepEqual(
+    [sent[0], (await reporter.status()).waiting],
+    [new Uint8Array(frozen("reporter/ballot")), 0],
+  );
+  await reporter.close();
+
+  const newer = frozen("reporter/state").toString().replace('"version":1', '"version":2');
+  writeFileSync(`${folder}/state`, newer);
+  await assert.rejects(open("ann", 0, { campaign, fetch }), /newer version 2/);
+});
