@@ -147,6 +147,11 @@ impl Campaign {
         self.signers().is_some()
     }
 
+    /// Whether it names an enroller, so that its ballots have stubs and its releases are endorsed.
+    pub fn is_enrolled(&self) -> bool {
+        self.parameters.enroller.is_some()
+    }
+
     pub(super) fn signers(&self) -> Option<&Signers> {
         self.signers.as_ref()
     }

@@ -8,7 +8,7 @@ use subtle::{ConditionallySelectable, ConstantTimeEq};
 use zeroize::Zeroizing;
 
 use super::prover::{Liberties, Mark, Prover};
-use super::{Campaign, MAX_LABEL_BYTES, MAX_WINDOW_BYTES, Vote, Voter, is_window_name};
+use super::{Campaign, Credential, MAX_LABEL_BYTES, MAX_WINDOW_BYTES, Vote, Voter, is_window_name};
 use crate::parallel;
 
 /// Why a ballot cannot be made.
@@ -24,6 +24,10 @@ pub enum CastError {
     TooManyVotes { most: u32 },
     #[error("a vote names a slot or a counter that the campaign lacks")]
     UnknownCounter,
+    #[error("this campaign is enrolled, so a ballot needs its client's credential")]
+    NoCredential,
+    #[error("the credential is for another campaign")]
+    OtherCampaign,
 }
 
 /// Makes one ballot. Its size is the same whatever the votes, of which there may be none, and
@@ -46,13 +50,59 @@ pub fn cast(
     votes: &[Vote],
     rng: &mut impl CryptoRng,
 ) -> Result<Vec<u8>, CastError> {
+    if campaign.is_enrolled() {
+        return Err(CastError::NoCredential);
+    }
+    encrypt_and_prove(campaign, window, voter, votes, &Zeroizing::new(Scalar::random(rng)), rng)
+}
+
+/// As [`cast`], in an enrolled campaign. The ballot's client is [`Credential::client`].
+///
+/// ```
+/// use hushmill_protocols::ballots::*;
+///
+/// let enroller = EnrollerKey::generate();
+/// let mut parameters = Parameters::new(10, vec!["view".into()]);
+/// parameters.enroller = Some(enroller.public());
+/// let (campaign, _keys) = deal(&parameters)?;
+///
+/// let (key, rng) = (ClientKey::generate(&mut rand::rng()), &mut rand::rng());
+/// let certificate = enroller.certify(&campaign, &key.public())?;
+/// let credential = Credential::new(key, certificate).unwrap();
+/// let ballot = cast_enrolled(&campaign, "2026-01-31", "NZ", &credential, &[], rng)?;
+///
+/// let arrived = Ballot::parse(&campaign, &ballot).unwrap();
+/// assert_eq!(arrived.enrolled_client("NZ", rng)?, credential.client());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn cast_enrolled(
+    campaign: &Campaign,
+    window: &str,
+    bucket: &str,
+    credential: &Credential,
+    votes: &[Vote],
+    rng: &mut impl CryptoRng,
+) -> Result<Vec<u8>, CastError> {
+    credential.require_for(campaign)?;
+    let voter = Voter { client: &credential.client(), bucket };
+    let r = Zeroizing::new(Scalar::random(rng));
+    let ballot = encrypt_and_prove(campaign, window, voter, votes, &r, rng)?;
+    Ok(credential.sign(campaign, ballot, voter, &r, rng))
+}
+
+fn encrypt_and_prove(
+    campaign: &Campaign,
+    window: &str,
+    voter: Voter<'_>,
+    votes: &[Vote],
+    r: &Scalar,
+    rng: &mut impl CryptoRng,
+) -> Result<Vec<u8>, CastError> {
     check_request(campaign, window, voter, votes)?;
     let marks = Mark::all(campaign, votes);
-    let r = Zeroizing::new(Scalar::random(rng));
-    let prover =
-        Prover::new(campaign, (window, voter), &encrypt(campaign, &marks, &r), &marks, rng);
+    let prover = Prover::new(campaign, (window, voter), &encrypt(campaign, &marks, r), &marks, rng);
     let folded_key = msm_vartime(&campaign.ballot_key().keys, &prover.challenges);
-    Ok(prover.finish(&r, &folded_key.to_affine().to_dalek(), Liberties::NONE, rng))
+    Ok(prover.finish(r, &folded_key.to_affine().to_dalek(), Liberties::NONE, rng))
 }
 
 /// K, and then the c_i.

@@ -5,9 +5,11 @@
 //! | Role | Uses |
 //! |---|---|
 //! | dealer | [`Parameters`], [`OperatorKey::deal`] |
-//! | client | [`Campaign`], [`cast`] |
+//! | enroller | [`EnrollerKey`], [`Certificate`] |
+//! | client | [`Campaign`], [`cast`]; if enrolled, [`ClientKey`], [`Credential`], [`cast_enrolled`] |
+//! | collector | [`Ballot::enrolled_client`] |
 //! | verifier | [`Ballot`], whose claim the kernels check; [`Release`], [`OperatorKey`] |
-//! | trustee | [`TrusteeKey`] |
+//! | trustee | [`TrusteeKey`], [`check_stubs`], [`Endorsement`] |
 //! | tallier, auditor | [`Trustee`], [`Quorum`] |
 //! | load generator | [`Simulator`] |
 
@@ -15,7 +17,10 @@ mod bases;
 mod campaign;
 mod claims;
 mod client;
+mod credential;
 mod decryption;
+mod endorsement;
+mod enroller;
 mod error;
 mod keys;
 mod parameters;
@@ -25,18 +30,23 @@ mod release;
 mod signatures;
 mod signers;
 mod simulator;
+mod stub;
 mod transcript;
 mod verifier;
 mod wire;
 
 pub use campaign::Campaign;
-pub use client::{CastError, cast};
+pub use client::{CastError, cast, cast_enrolled};
+pub use credential::{ClientKey, Credential};
 pub use decryption::{PartFault, PartialDecryption, Quorum, ShareHeader, Trustee};
+pub use endorsement::Endorsement;
+pub use enroller::{Certificate, EnrolError, Enroller, EnrollerKey, client_id};
 pub use error::FileError;
 pub use keys::{TrusteeKey, deal};
 pub use parameters::{BallotFormat, ParameterError, Parameters, Vote};
 pub use release::{AggregateEntry, Release};
 pub use signatures::OperatorKey;
 pub use simulator::{Simulator, Tampering};
+pub use stub::{CheckedStub, Scope, Stub, StubFault, Tag, check_stubs};
 pub use verifier::{Ballot, BallotFault};
 pub use wire::{MAX_LABEL_BYTES, MAX_WINDOW_BYTES, Voter, is_window_name};

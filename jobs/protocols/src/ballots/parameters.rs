@@ -5,6 +5,8 @@ use hushmill_kernels::ballots::{MAX_ELEMENTS, MAX_VOTES};
 use hushmill_kernels::ed25519::Encoding;
 use serde::{Deserialize, Serialize};
 
+use super::Enroller;
+
 const MAX_ADS: u32 = 1 << 20;
 const MAX_COUNTERS: usize = 64;
 const MAX_COUNTER_BYTES: usize = 64;
@@ -67,6 +69,9 @@ pub struct Parameters {
     /// The most ballots of one client that count in one window, unless a run says otherwise.
     #[serde(default = "usual_max_per_client")]
     pub max_per_client: u32,
+    /// Who certifies the clients, if the campaign is enrolled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub enroller: Option<Enroller>,
     /// The campaign file says this in its header.
     #[serde(skip)]
     pub format: BallotFormat,
@@ -100,6 +105,8 @@ pub enum ParameterError {
     Counters,
     #[error("--point-bytes must be 32 or 64")]
     PointBytes,
+    #[error("a campaign of format 1 can have no enroller")]
+    Enroller,
     #[error("{lanes} lanes of {lane_bits} bits are over 64 bits; lower --lanes or --lane-bits")]
     ElementTooWide { lanes: u32, lane_bits: u32 },
     #[error(
@@ -132,6 +139,7 @@ impl Parameters {
             soundness: 100,
             point_bytes: 64,
             max_per_client: usual_max_per_client(),
+            enroller: None,
             format: BallotFormat::Two,
         };
         parameters.lanes = parameters.default_lanes();
@@ -177,6 +185,8 @@ impl Parameters {
             Err(ParameterError::Counters)
         } else if ![32, 64].contains(&self.point_bytes) {
             Err(ParameterError::PointBytes)
+        } else if self.enroller.is_some() && self.format == BallotFormat::One {
+            Err(ParameterError::Enroller)
         } else if lanes * lane_bits > 64 {
             Err(ParameterError::ElementTooWide { lanes, lane_bits })
         } else if self.elements() > MAX_ELEMENTS {

@@ -13,7 +13,7 @@ use super::bases::PEDERSEN_BASE;
 use super::client::check_request;
 use super::keys::lagrange_weights;
 use super::prover::{Liberties, Mark, Prover};
-use super::{Campaign, CastError, TrusteeKey, Vote, Voter};
+use super::{Campaign, CastError, Credential, TrusteeKey, Vote, Voter};
 use crate::parallel;
 
 /// A proof masks only the highest bits of an element's index, which bounds the work for a vote.
@@ -88,6 +88,35 @@ impl<'a> Simulator<'a> {
     /// The next ballot. A cheat's illegal plaintext is, at random, either committed to, which
     /// breaks a membership proof, or hidden behind legal commitments, which breaks the key equation.
     pub fn ballot(
+        &mut self,
+        window: &str,
+        voter: Voter<'_>,
+        votes: &[Vote],
+        tampering: Option<Tampering>,
+        rng: &mut impl CryptoRng,
+    ) -> Result<Vec<u8>, CastError> {
+        if self.campaign.is_enrolled() {
+            return Err(CastError::NoCredential);
+        }
+        self.step(window, voter, votes, tampering, rng)
+    }
+
+    /// As [`Self::ballot`], in an enrolled campaign. Even a cheat's stub holds.
+    pub fn enrolled_ballot(
+        &mut self,
+        window: &str,
+        (bucket, credential): (&str, &Credential),
+        votes: &[Vote],
+        tampering: Option<Tampering>,
+        rng: &mut impl CryptoRng,
+    ) -> Result<Vec<u8>, CastError> {
+        credential.require_for(self.campaign)?;
+        let voter = Voter { client: &credential.client(), bucket };
+        let ballot = self.step(window, voter, votes, tampering, rng)?;
+        Ok(credential.sign(self.campaign, ballot, voter, &self.r, rng))
+    }
+
+    fn step(
         &mut self,
         window: &str,
         voter: Voter<'_>,

@@ -74,7 +74,7 @@ pub(super) fn share_challenge(digest: &Digest, commitments: [EdwardsPoint; 2]) -
     to_scalar(&hasher)
 }
 
-fn to_scalar(hasher: &Hasher) -> Scalar {
+pub(super) fn to_scalar(hasher: &Hasher) -> Scalar {
     let mut wide = [0; 64];
     hasher.finalize_xof().fill(&mut wide);
     Scalar::from_bytes_mod_order_wide(&wide)

@@ -1,11 +1,13 @@
 //! The verifier's part on the host: reads a ballot, and folds its proof into a claim.
 
 use hushmill_kernels::ballots::{BallotPoints, Claim, Digest};
-use hushmill_kernels::ed25519::Exponent;
+use hushmill_kernels::ed25519::{Affine, Encoding, Exponent};
 use rand::{CryptoRng, RngExt};
 
 use super::wire::KIND;
-use super::{Campaign, Voter, claims, transcript};
+use super::{
+    Campaign, Scope, Stub, StubFault, Tag, Voter, check_stubs, claims, client_id, transcript,
+};
 use crate::format::FormatError;
 
 /// Why some bytes are not a ballot of this campaign.
@@ -41,6 +43,8 @@ pub struct Ballot<'a> {
     ciphertext: &'a [u8],
     proof_points: &'a [u8],
     responses: Vec<Exponent>,
+    /// Empty unless the campaign is enrolled.
+    trailer: &'a [u8],
 }
 
 impl<'a> Ballot<'a> {
@@ -61,12 +65,12 @@ impl<'a> Ballot<'a> {
         let key = campaign.ballot_key();
         let ciphertext = reader.take(key.ciphertext_bytes())?;
         let proof_points = reader.take(key.proof_points * key.encoding.point_bytes())?;
-        let scalars = reader.rest().as_chunks().0;
+        let scalars = reader.arrays(campaign.parameters().proof_scalars())?;
         let mut responses = Vec::with_capacity(scalars.len());
         for scalar in scalars {
             responses.push(Exponent::from_canonical_bytes(scalar).ok_or(BallotFault::BadScalar)?);
         }
-        Ok(Self { campaign, window, ciphertext, proof_points, responses })
+        Ok(Self { campaign, window, ciphertext, proof_points, responses, trailer: reader.rest() })
     }
 
     /// The window that the header names.
@@ -86,5 +90,41 @@ impl<'a> Ballot<'a> {
         let parameters = self.campaign.parameters();
         let x = transcript::proof_challenge(parameters.format, digest, self.proof_points);
         claims::fold(parameters, x.into(), &self.responses, &mut || rng.random::<u128>().into())
+    }
+
+    /// What names it in a roll. That takes a pass over its bytes; [`Claim::x`] is the same.
+    pub fn tag_for(&self, voter: Voter<'_>) -> Tag {
+        let digest = transcript::digest(&self.points(voter).context, self.ciphertext);
+        let format = self.campaign.parameters().format;
+        transcript::proof_challenge(format, &digest, self.proof_points).to_bytes()
+    }
+
+    pub(super) fn k(&self) -> Option<Affine> {
+        let encoding = self.campaign.ballot_key().encoding;
+        Affine::decode(&self.ciphertext[..encoding.point_bytes()], encoding)
+    }
+
+    /// Its stub, unchecked. `None` if the campaign is not enrolled, or K is no point.
+    pub fn stub(&self, tag: &Tag) -> Option<Stub> {
+        let mut stub = Vec::with_capacity(size_of::<Stub>());
+        stub.extend(tag);
+        self.k()?.encode(Encoding::Uncompressed, &mut stub);
+        stub.extend(self.trailer);
+        stub.try_into().ok()
+    }
+
+    /// The id of the enrolled client that made it for this bucket. This checks the certificate
+    /// and the stub, which cover every point, but not the ballot's proof.
+    pub fn enrolled_client(
+        &self,
+        bucket: &str,
+        rng: &mut impl CryptoRng,
+    ) -> Result<String, StubFault> {
+        let key = self.trailer.get(..64).and_then(|it| Affine::decode(it, Encoding::Uncompressed));
+        let client = client_id(&key.ok_or(StubFault::Malformed)?.compress());
+        let stub = self.stub(&self.tag_for(Voter { client: &client, bucket }));
+        let scope = Scope::new(self.campaign, self.window, bucket);
+        check_stubs(self.campaign, &[(scope, &stub.ok_or(StubFault::Malformed)?)], rng)[0]?;
+        Ok(client)
     }
 }

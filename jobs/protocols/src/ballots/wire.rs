@@ -1,5 +1,6 @@
 //! The layout of a ballot, and the names that it is bound to.
 
+use super::stub::TRAILER_BYTES;
 use super::{BallotFormat, Campaign, Parameters};
 use crate::format::Binary;
 
@@ -44,7 +45,8 @@ impl Parameters {
     /// The length of a ballot in a window.
     pub fn ballot_bytes(&self, window: &str) -> usize {
         let points = (1 + self.elements() + self.proof_points()) * self.encoding().point_bytes();
-        KIND.header_bytes() + 32 + 1 + window.len() + points + self.proof_scalars() * 32
+        let trailer = self.enroller.map_or(0, |_| TRAILER_BYTES);
+        KIND.header_bytes() + 32 + 1 + window.len() + points + self.proof_scalars() * 32 + trailer
     }
 }
 

@@ -1,3 +1,4 @@
+mod enrolment;
 mod findings;
 mod forgeries;
 mod formats;
