@@ -14,7 +14,7 @@ use super::job_file::{Job, Night};
 use super::opening::open_run;
 use super::run_report::RunReport;
 use super::summary::NightsSummary;
-use super::{belonging, metrics, shards, status};
+use super::{belonging, billed_empty, metrics, shards, status};
 use crate::close::{CloseSummary, close_unless_pooled};
 use crate::keys::{read_campaign, read_key};
 use crate::ledger::{InputName, Ledger};
@@ -133,7 +133,9 @@ impl Round<'_> {
             let Arrived { files, lacking } = self.calendar.uncounted(night, &self.ledger, &[])?;
             if files.files().is_empty() {
                 break;
-            } else if let Some(inputs) = lacking
+            }
+            billed_empty::require_unbilled(self.calendar.job, night, &self.ledger)?;
+            if let Some(inputs) = lacking
                 && runs_of(&self.ledger, night).is_empty()
                 && (self.calendar.has_patience_for(night) || !self.calendar.job.has_dated_input())
             {

@@ -13,8 +13,8 @@ use serde::Serialize;
 use super::campaign_status::{CampaignStatus, NightState, NightStatus, OtherRelease, RunStatus};
 use super::dates::date_of;
 use super::job_file::Job;
-use super::status;
 use super::status::HEADING;
+use super::{billed_empty, status};
 use crate::BallotsError;
 use crate::counts::RELEASE;
 use crate::table::for_each_record;
@@ -120,9 +120,12 @@ pub(crate) fn invoice(
         let group = serde_json::from_str(&key).expect("the key was a group");
         Ok::<_, BallotsError>(table.push(group, sum)?)
     })?;
-    table.finish()?;
     other_releases.retain(|other| other.windows.iter().any(|window| windows.contains(window)));
     let is_final = nights.iter().all(|night| night.is_final) && other_releases.is_empty();
+    if is_final {
+        billed_empty::record(job, &job.night(to)?, &from.to_string(), &first)?;
+    }
+    table.finish()?;
     Ok(InvoiceSummary {
         is_final,
         nights,

@@ -2,6 +2,7 @@
 //! here can be repeated at any time, and goes on from there.
 
 mod belonging;
+mod billed_empty;
 mod calendar;
 mod campaign_status;
 mod catch_up;

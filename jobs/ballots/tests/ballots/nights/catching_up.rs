@@ -28,6 +28,31 @@ fn input_from_before_the_first_date_is_left_alone() {
 }
 
 #[test]
+fn input_before_the_first_night_adds_to_no_final_invoice_by_itself() {
+    let (sandbox, mut clients) = example_job();
+    let rows = sandbox.deliver(&mut clients, 5, "0");
+    sandbox.ok(&format!("{} --close-all", run_for(5)));
+    let unbilled = sandbox.copy();
+    sandbox.ok("ballots report nightly.toml --from 2026-03-01 --to 2026-03-05 --out bill.csv");
+
+    let early = sandbox.deliver(&mut clients, 2, "0");
+    sandbox.refuses(1, &run_for(5), &["2026-03-02", "final invoice", "first_date = 2026-03-05"]);
+    assert_eq!(sandbox.billed("counts"), truth(&rows));
+
+    let left = sandbox.copy();
+    left.write("nightly.toml", format!("{EXAMPLE}first_date = 2026-03-05"));
+    left.ok(&run_for(5));
+    assert_eq!(left.billed("counts"), truth(&rows));
+
+    sandbox.write("nightly.toml", format!("{EXAMPLE}first_date = 2026-03-02"));
+    unbilled.write_ballots("ballots/2026-03-02/0.parquet", &early);
+    for sandbox in [sandbox, unbilled] {
+        sandbox.ok(&run_for(5));
+        assert_eq!(sandbox.billed("counts"), truth(rows.iter().chain(&early)));
+    }
+}
+
+#[test]
 fn a_stopped_night_keeps_its_window_open_and_holds_up_no_other() {
     let (sandbox, mut clients) = example_job();
     let rows = [1, 2, 3].map(|number| sandbox.deliver(&mut clients, number, "0"));
