@@ -111,7 +111,8 @@ fn one_of_two_devices_fails_mid_run() {
 #[ignore = "needs a build with CUDA: run kernels/sim/test"]
 fn events_from_pyarrow_count_alike_on_every_device_and_when_one_fails_with_sums_on_it() {
     let night = Sandbox::new();
-    if !on_simulator() || !night.python("ballots/other_tools.py", &["events", "4", "view", "30"]) {
+    let events = [&["events", "4", "view"][..], &["3"; 30]].concat();
+    if !on_simulator() || !night.python("ballots/other_tools.py", &events) {
         return;
     }
     night.ok("ballots keygen --ads 4 --counters view --votes 1 --min-clients 2 --out keys");
