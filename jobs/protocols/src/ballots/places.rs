@@ -7,7 +7,7 @@ use subtle::{Choice, ConditionallySelectable};
 
 use super::{BallotFormat, Parameters, Vote};
 
-/// Each round moves half of the elements, so one in 2^32 stays where it was.
+/// Each round moves about half of the elements, so 32 rounds part any two lanes.
 const ROUNDS: usize = 32;
 
 /// One round of the swap-or-not shuffle of Hoang, Morris and Rogaway. It needs no table, and takes

@@ -1,6 +1,7 @@
 //! A vote, as its place in the ciphertext.
 
 use curve25519_dalek::Scalar;
+use subtle::{Choice, ConditionallySelectable};
 
 use crate::ballots::{Campaign, Parameters, Vote};
 
@@ -12,13 +13,20 @@ pub(in crate::ballots) struct Mark {
 }
 
 impl Mark {
-    /// The m marks of a ballot with these votes.
+    /// The m marks of a ballot with these votes. A blank is shuffled too, so that the time does
+    /// not tell how many there are.
     pub(in crate::ballots) fn all(campaign: &Campaign, votes: &[Vote]) -> Vec<Self> {
-        let places = votes.iter().map(|&vote| campaign.place_of(vote));
-        let mut marks: Vec<Self> = places.map(|(element, lane)| Self { element, lane }).collect();
-        let blank = Self { element: campaign.parameters().elements() as u32, lane: 0 };
-        marks.resize(campaign.parameters().votes as usize, blank);
-        marks
+        let parameters = campaign.parameters();
+        // This counter is in lane 0, as a blank is.
+        let mut padded = vec![Vote { slot: 0, counter: 0 }; parameters.votes as usize];
+        padded[..votes.len()].copy_from_slice(votes);
+        let mark = |(place, vote)| {
+            let (mut element, lane) = campaign.place_of(vote);
+            let is_blank = Choice::from(u8::from(place >= votes.len()));
+            element.conditional_assign(&(parameters.elements() as u32), is_blank);
+            Self { element, lane }
+        };
+        padded.into_iter().enumerate().map(mark).collect()
     }
 
     /// D^lane.
