@@ -1,7 +1,10 @@
+mod agreement;
+mod cancelling;
 mod enrolment;
 mod findings;
 mod forgeries;
 mod formats;
+mod late_votes;
 mod places;
 mod proofs;
 mod second_client;
@@ -29,6 +32,10 @@ fn of_format_1(ads: u32, lanes: u32) -> Parameters {
     let mut parameters = parameters(ads, lanes);
     (parameters.format, parameters.votes) = (BallotFormat::One, 3);
     parameters
+}
+
+fn of_both_formats(ads: u32, lanes: u32) -> [Parameters; 2] {
+    [of_format_1(ads, lanes), parameters(ads, lanes)]
 }
 
 const fn vote(slot: u32, counter: u32) -> Vote {

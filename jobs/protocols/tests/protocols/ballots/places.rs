@@ -1,6 +1,7 @@
 use hushmill_protocols::ballots::{Campaign, Vote, deal};
 
-use super::{of_format_1, parameters, vote};
+use super::specification::Specification;
+use super::{of_both_formats, of_format_1, parameters, vote};
 
 fn all_votes(campaign: &Campaign) -> impl Iterator<Item = Vote> + use<> {
     (0..campaign.parameters().ads).flat_map(|slot| [vote(slot, 0), vote(slot, 1)])
@@ -9,7 +10,7 @@ fn all_votes(campaign: &Campaign) -> impl Iterator<Item = Vote> + use<> {
 #[test]
 fn each_place_unpacks_to_its_own_vote_and_padding_to_none() {
     for (ads, lanes) in [(1, 1), (1, 4), (2, 3), (8, 4), (50, 3), (333, 4)] {
-        for parameters in [parameters(ads, lanes), of_format_1(ads, lanes)] {
+        for parameters in of_both_formats(ads, lanes) {
             let (campaign, _) = deal(&parameters).unwrap();
             for vote in all_votes(&campaign) {
                 let (element, lane) = campaign.place_of(vote);
@@ -19,6 +20,20 @@ fn each_place_unpacks_to_its_own_vote_and_padding_to_none() {
             }
             let named = |element| campaign.unpack(element, u64::MAX).count();
             assert_eq!((0..parameters.elements()).map(named).sum::<usize>(), 2 * ads as usize);
+        }
+    }
+}
+
+#[test]
+fn places_are_as_specified() {
+    for (ads, lanes) in [(1, 4), (2, 3), (50, 1), (333, 4)] {
+        for parameters in of_both_formats(ads, lanes) {
+            let (campaign, _) = deal(&parameters).unwrap();
+            let spec = Specification::read(campaign.as_bytes());
+            for vote in all_votes(&campaign) {
+                let (element, lane) = campaign.place_of(vote);
+                assert_eq!((element as usize, lane as usize), spec.place(vote));
+            }
         }
     }
 }

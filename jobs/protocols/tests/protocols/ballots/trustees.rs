@@ -7,7 +7,7 @@ use hushmill_protocols::ballots::{
 };
 
 use super::specification::{Bytes, Specification, fold, hash_to_scalar};
-use super::{VOTER, WINDOW, add_group_order, parameters, reseal, rng, vote};
+use super::{VOTER, WINDOW, add_group_order, of_both_formats, parameters, reseal, rng, vote};
 
 const RELEASE: [u8; 32] = [7; 32];
 const VOTES: [Vote; 3] = [vote(0, 1), vote(2, 0), vote(2, 0)];
@@ -53,6 +53,32 @@ fn every_quorum_opens_the_same_plaintext() {
     assert!(Quorum::new(&campaign, &[&trustees[0], &trustees[1]]).is_none());
     assert!(Quorum::new(&campaign, &[&trustees[0], &trustees[1], &trustees[1]]).is_none());
     assert!(Quorum::new(&campaign, &trustees.iter().take(4).collect::<Vec<_>>()).is_none());
+}
+
+#[test]
+fn the_largest_weights_of_the_most_trustees_open_a_sum() {
+    let odd: Vec<usize> = (1..=32).step_by(2).collect();
+    let quorums = [vec![32], vec![32, 1], odd, (16..=32).collect(), (1..=32).rev().collect()];
+    for numbers in quorums {
+        for mut parameters in of_both_formats(1, 2) {
+            (parameters.trustees, parameters.threshold) = (32, numbers.len() as u32);
+            let (campaign, keys) = deal(&parameters).unwrap();
+            let ballot = cast(&campaign, WINDOW, VOTER, &[vote(0, 1)], &mut rng(6)).unwrap();
+            let ciphertext = Ballot::parse(&campaign, &ballot).unwrap().points(VOTER).ciphertext;
+            let sum = decode_points(ciphertext, Encoding::Uncompressed).unwrap();
+            let with_part = |&number: &usize| {
+                let trustee = Trustee::of(&campaign, number as u32).unwrap();
+                let bytes = keys[number - 1].decrypt(&RELEASE, 0, &sum[0], &mut rng(7));
+                (trustee.verify(&RELEASE, 0, &sum[0], &bytes).unwrap(), trustee)
+            };
+            let members: Vec<_> = numbers.iter().map(with_part).collect();
+            let (parts, trustees): (Vec<_>, Vec<_>) =
+                members.iter().map(|it| (&it.0, &it.1)).unzip();
+            let opened = Quorum::new(&campaign, &trustees).unwrap().open(&sum, &parts);
+            let expected = EdwardsPoint::mul_base(&Scalar::from(8u64 << 16));
+            assert_eq!(opened[0].to_affine().to_dalek(), expected, "{numbers:?}");
+        }
+    }
 }
 
 fn part_message(release: &[u8; 32], place: u32, trustee: u32, part: &[u8]) -> [u8; 32] {
