@@ -61,6 +61,7 @@ pub(crate) enum Values {
 pub(crate) struct BatchColumn {
     pub(crate) name: Arc<str>,
     pub(crate) present: bool,
+    pub(crate) binary: bool,
     pub(crate) values: Values,
     /// Sorted by index in the batch. Each of these values is null.
     pub(crate) faults: Vec<Unreadable>,
@@ -85,7 +86,7 @@ impl BatchColumn {
         let inside = self.faults[first..].iter().take_while(|it| it.index < offset + len);
         let moved = |it: &Unreadable| Unreadable { index: it.index - offset, ..it.clone() };
         let faults = inside.map(moved).collect();
-        Self { name: self.name.clone(), present: self.present, values, faults }
+        Self { name: self.name.clone(), values, faults, ..*self }
     }
 
     fn value_bytes(&self) -> usize {
@@ -163,6 +164,11 @@ impl Batch {
         Some(self.unreadable(column, i)?.fault.message())
     }
 
+    /// Whether a value is unreadable because it is over its column's limit.
+    pub fn is_too_long(&self, column: usize, i: usize) -> bool {
+        self.unreadable(column, i).is_some_and(|it| matches!(it.fault, Fault::TooLong))
+    }
+
     /// A sentence on a value that is needed, and is null or unreadable.
     pub fn complaint(&self, column: usize, i: usize) -> String {
         let name = &self.columns[column].name;
@@ -181,6 +187,12 @@ impl Batch {
     /// Whether the file, or a partition in its path, has this column.
     pub fn has_column(&self, column: usize) -> bool {
         self.columns.get(column).is_some_and(|column| column.present)
+    }
+
+    /// Whether a value of this column, here or earlier in the file, was stored as bytes. A
+    /// [`Column::verbatim`](crate::Column::verbatim) gives text and numbers as bytes too.
+    pub fn is_binary(&self, column: usize) -> bool {
+        self.columns[column].binary
     }
 
     /// The asked columns under their asked names, then any others under the file's.

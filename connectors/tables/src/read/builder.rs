@@ -41,6 +41,8 @@ pub(super) struct ColumnBuilder {
     asked: bool,
     exact: bool,
     origin: Origin,
+    /// Whether a value has come as bytes.
+    binary: bool,
     /// Values end to end in the first `used` bytes.
     data: Store,
     used: usize,
@@ -60,6 +62,7 @@ impl ColumnBuilder {
             asked: true,
             exact: column.exact,
             origin,
+            binary: false,
             data: Store::default(),
             used: 0,
             slots: Vec::new(),
@@ -208,6 +211,7 @@ impl ColumnBuilder {
         len: u64,
         read: impl FnOnce(&mut [u8]) -> Result<()>,
     ) -> Result<()> {
+        self.binary |= form == Form::Binary;
         let verbatim = match self.kind {
             Kind::Bytes | Kind::Hex => form != Form::Text,
             Kind::Verbatim => form != Form::Uuid,
@@ -262,7 +266,7 @@ impl ColumnBuilder {
             }
         };
         let present = !matches!(self.origin, Origin::Absent);
-        BatchColumn { name: self.name.clone(), present, values, faults }
+        BatchColumn { name: self.name.clone(), present, binary: self.binary, values, faults }
     }
 
     fn take_data(&mut self, count: usize) -> (OffsetBuffer<i64>, Buffer) {
