@@ -8,8 +8,10 @@
 pub mod remote;
 mod seconds;
 pub mod server;
+mod traffic;
 
 pub use seconds::positive_seconds;
+pub use traffic::{Moved, Traffic};
 
 /// The cryptography of every TLS connection.
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere, quickly")]

@@ -17,7 +17,7 @@ use reqwest::{Certificate, Client, ClientBuilder, RequestBuilder, Response, Stat
 use serde::Deserialize;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::positive_seconds;
+use crate::{Traffic, positive_seconds};
 
 /// The most of a refusal that is read, and so the most that is shown.
 const MAX_REFUSAL_BYTES: usize = 4096;
@@ -38,6 +38,9 @@ pub struct Options {
     /// Give up on a server that is silent, busy or down for this long
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = positive_seconds)]
     pub timeout: Duration,
+    /// Counts for every client that is made from these options, or from a clone of them.
+    #[arg(skip)]
+    pub traffic: Traffic,
 }
 
 impl Default for Options {
@@ -241,7 +244,7 @@ impl Remote {
         let has_time_for = |wait| wait < self.timeout().saturating_sub(began.elapsed());
         loop {
             let attempt = async {
-                match request().send().await {
+                match self.exchange(request()).await {
                     Err(error) if is_hang_up(&error) && has_time_for(HANG_UP_PAUSE) => Ok(None),
                     outcome => outcome.map(Some),
                 }
@@ -258,13 +261,27 @@ impl Remote {
         }
     }
 
+    async fn exchange(&self, request: RequestBuilder) -> reqwest::Result<Response> {
+        let request = request.build()?;
+        self.options.traffic.count_request(&request);
+        let response = self.client.execute(request).await?;
+        self.options.traffic.count_head(&response);
+        Ok(response)
+    }
+
+    /// The next bytes of a response's body, which count as traffic.
+    pub async fn next_piece(&self, response: &mut Response) -> reqwest::Result<Option<Bytes>> {
+        let piece = response.chunk().await?;
+        Ok(piece.inspect(|piece| self.options.traffic.count_download(piece.len())))
+    }
+
     async fn read_whole(
         &self,
         mut response: Response,
         limit: usize,
     ) -> Result<Vec<u8>, RemoteError> {
         let mut bytes = Vec::new();
-        while let Some(piece) = self.within(self.timeout(), response.chunk()).await? {
+        while let Some(piece) = self.within(self.timeout(), self.next_piece(&mut response)).await? {
             if piece.len() > limit - bytes.len() {
                 return Err(RemoteError::TooLong { url: self.url().to_owned(), limit });
             }
