@@ -4,27 +4,28 @@ use std::fmt::{Display, Write as _};
 use std::io::{self, ErrorKind, Write};
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{Classified, FailureKind, Summary};
 
 /// A command's summary, for people and for programs.
 pub struct Outcome {
     text: String,
-    json: Value,
+    /// Encoded, which takes a tenth of the memory of a `Value`. It is empty if nothing is printed.
+    json: String,
     shortfall: Option<FailureKind>,
 }
 
 impl Outcome {
     /// The text is for people, and `json` for `--json`.
     pub fn new(text: impl Display, json: &impl Serialize) -> Self {
-        let json = serde_json::to_value(json).expect("a summary is plain data");
+        let json = serde_json::to_string(json).expect("a summary is plain data");
         Self { text: text.to_string(), json, shortfall: None }
     }
 
     /// For a command that has used stdout itself, such as a server.
     pub fn silent() -> Self {
-        Self::new("", &Value::Null)
+        Self { text: String::new(), json: String::new(), shortfall: None }
     }
 
     /// A batch job's verdicts and devices, and then the job's own `lines`.
@@ -50,8 +51,8 @@ impl Outcome {
     }
 
     /// What `--json` prints.
-    pub fn summary(&self) -> &Value {
-        &self.json
+    pub fn summary(&self) -> &str {
+        if self.json.is_empty() { "null" } else { &self.json }
     }
 
     /// What the command prints for people.
@@ -65,11 +66,11 @@ impl Outcome {
     }
 
     pub(crate) fn print(self, as_json: bool) -> u8 {
-        let shown = if as_json { self.json.to_string() } else { printable(self.text.trim_end()) };
         let status = self.shortfall.map_or(0, FailureKind::exit_status);
-        if self.json.is_null() {
+        if self.json.is_empty() {
             return status;
         }
+        let shown = if as_json { self.json } else { printable(self.text.trim_end()) };
         match writeln!(io::stdout(), "{shown}") {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                 Failure::new(FailureKind::Other, format!("cannot print the summary: {error}"))
