@@ -31,6 +31,7 @@ mod msm;
 mod opening;
 mod pass;
 mod pir_load;
+mod pir_lookup;
 mod poplar;
 mod race;
 mod read_parquet;
@@ -72,6 +73,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("gemm", "Single-server PIR's product, beside the core's ceilings", gemm::run),
     ("gemm-large", "The same for ten times the ads, in 4 GB", gemm::run_large),
     ("pir-load", "500 viewers at once, on two PIR nodes and a key server", pir_load::run),
+    ("pir-lookup", "1,000 clients look keys up, beside a node's bare kernel", pir_lookup::run),
     ("feldman", "A verdict for every share of a polynomial, beside dalek and k256", feldman::run),
     ("feldman-verify", "The whole of feldman verify, from Parquet", feldman::job::run),
     ("star", "The whole of star aggregate, beside sta-rs", star::run),

@@ -70,13 +70,13 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
     Ok(())
 }
 
-fn engine() -> Result<Engine, Failure> {
+pub(crate) fn engine() -> Result<Engine, Failure> {
     let mut settings = cpu_settings(1);
     settings.memory = Some(ByteSize(4 << 30));
     Ok(Engine::start(&settings)?)
 }
 
-fn usual_node() -> Result<NodeOptions, Failure> {
+pub(crate) fn usual_node() -> Result<NodeOptions, Failure> {
     Ok(hushmill_run::arguments(["--library=public"])?)
 }
 
@@ -97,7 +97,7 @@ fn pack_library(load: Load, folder: &Path) -> Result<(), Failure> {
 }
 
 /// Serves until the runtime ends, and gives the public and the admin URL.
-async fn serve(service: Arc<dyn Service>) -> Result<(String, String), Failure> {
+pub(crate) async fn serve(service: Arc<dyn Service>) -> Result<(String, String), Failure> {
     let defaults = server::Options::default();
     let options = server::Options { admin_listen: Some(defaults.listen), ..defaults };
     let server = Server::bind(&options, service).await?;
@@ -146,7 +146,7 @@ async fn view(
 ) -> Result<Viewing, Box<dyn Error + Send + Sync>> {
     tokio::time::sleep(arrival).await;
     let (began, manifest) = (Instant::now(), session.generation().manifest());
-    let mut opener = session.openers(&manifest.objects[row]).await?.remove(0);
+    let mut opener = session.openers(&session.generation().objects().get(row).0).await?.remove(0);
     let (mut times, mut verdict) = (Vec::new(), Ok(()));
     let check = |chunk: &mut [u8]| {
         verdict = opener.open(chunk).map(drop);
@@ -175,16 +175,21 @@ fn viewers_figures(mut viewings: Vec<Viewing>) -> Vec<(String, f64)> {
     figures.map(|(name, value)| (name.to_owned(), value)).into()
 }
 
-async fn nodes_figures(admins: &[String], columns: usize) -> Result<Vec<(String, f64)>, Failure> {
+/// Reads the nodes' metrics, and gives what sums the series that begin with a name.
+pub(crate) async fn metrics(admins: &[String]) -> Result<impl Fn(&str) -> f64 + use<>, Failure> {
     let mut text = String::new();
     for url in admins {
         let admin = Remote::new(url, &remote::Options::default())?;
         text += str::from_utf8(&admin.get("/metrics", 1 << 20).await?)?;
     }
-    let total = |series: &str| -> f64 {
+    Ok(move |series: &str| -> f64 {
         let lines = text.lines().filter(|line| line.starts_with(&format!("hushmill_pir_{series}")));
         lines.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).sum()
-    };
+    })
+}
+
+async fn nodes_figures(admins: &[String], columns: usize) -> Result<Vec<(String, f64)>, Failure> {
+    let total = metrics(admins).await?;
     let mut figures = vec![
         ("deadlines that the nodes missed".to_owned(), total("missed_deadlines_total")),
         ("seconds that a node computed".to_owned(), total("busy_seconds") / admins.len() as f64),

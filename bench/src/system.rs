@@ -13,6 +13,20 @@ pub(crate) fn processor_time() -> Duration {
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
+/// What the running threads of this process whose names begin with `prefix` have used so far.
+pub(crate) fn time_of_threads(prefix: &str) -> Result<Duration, Failure> {
+    let mut nanoseconds = 0;
+    for task in fs::read_dir("/proc/self/task")? {
+        let read =
+            |name| task.as_ref().ok().and_then(|it| fs::read_to_string(it.path().join(name)).ok());
+        if read("comm").is_some_and(|name| name.starts_with(prefix)) {
+            let times = read("schedstat").ok_or("Linux gives no time for a thread")?;
+            nanoseconds += times.split(' ').next().unwrap_or_default().parse::<u64>()?;
+        }
+    }
+    Ok(Duration::from_nanos(nanoseconds))
+}
+
 /// The most bytes that this process has had resident since the last call.
 pub(crate) fn take_peak_memory() -> Result<u64, Failure> {
     let status = fs::read_to_string("/proc/self/status")?;

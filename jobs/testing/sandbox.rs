@@ -5,6 +5,8 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+#[cfg(target_os = "linux")]
+use std::process::Stdio;
 
 use hushmill_tables::{Column, Inputs, ReadOptions};
 use serde_json::Value;
@@ -115,7 +117,7 @@ impl Sandbox {
     #[cfg(target_os = "linux")]
     #[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
     pub(crate) fn peak_memory_ending(&self, expected: i32, arguments: &str) -> u64 {
-        let child = self.command(arguments).spawn().unwrap();
+        let child = self.command(arguments).stdout(Stdio::null()).spawn().unwrap();
         let (mut status, mut usage) = (1, std::mem::MaybeUninit::<libc::rusage>::zeroed());
         // SAFETY: both pointers are valid, the child is ours, and all zeros is a valid `rusage`.
         let usage = unsafe {

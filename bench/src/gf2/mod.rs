@@ -101,7 +101,7 @@ pub(crate) fn matrix(shape: Shape) -> Result<Matrix, Failure> {
 }
 
 /// One batch of seeded queries, ready to be answered again and again.
-struct Product<'a> {
+pub(crate) struct Product<'a> {
     worker: Box<dyn Gf2Worker>,
     matrix: &'a dyn ResidentMatrix,
     queries: Vec<u8>,
@@ -109,7 +109,7 @@ struct Product<'a> {
 }
 
 impl<'a> Product<'a> {
-    fn new(
+    pub(crate) fn new(
         device: &dyn Gf2Kernels,
         matrix: &'a dyn ResidentMatrix,
         batch: usize,
@@ -120,7 +120,7 @@ impl<'a> Product<'a> {
         Ok(Self { worker: device.gf2_worker()?, matrix, queries, answers })
     }
 
-    fn run(&mut self) -> Result<&[u8], Failure> {
+    pub(crate) fn run(&mut self) -> Result<&[u8], Failure> {
         let shape = self.matrix.shape();
         let queries: Vec<_> = self.queries.chunks(shape.query_bytes()).collect();
         let mut answers: Vec<_> = self.answers.chunks_mut(shape.width).collect();

@@ -9,6 +9,7 @@
 pub mod audits;
 pub mod ballots;
 pub mod keys;
+pub mod lookups;
 pub mod manifests;
 pub mod poplar;
 pub mod queries;
@@ -38,5 +39,6 @@ macro_rules! targets {
 }
 
 /// Every target.
-pub const TARGETS: &[Target] =
-    targets!(audits, ballots, keys, manifests, poplar, queries, reports, shares, tables, tickets);
+pub const TARGETS: &[Target] = targets!(
+    audits, ballots, keys, lookups, manifests, poplar, queries, reports, shares, tables, tickets
+);

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use ed25519_dalek::{Signer, SigningKey};
 use hushmill_protocols::ballots::Release;
+use hushmill_protocols::pir::table::most_lookups;
 use hushmill_protocols::pir::{Descriptor, Generation, Opener, Publisher};
 
 use crate::samples::{self, CAMPAIGN};
@@ -39,17 +40,18 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let manifest = samples::file("pir/lib/public/manifest");
     assert_eq!(manifest, signed(&manifest));
     let files = ["ballots/run/release/manifest.json", "pir/descriptor.json"];
-    [samples::files(&files), vec![manifest, lwe_manifest()]].concat()
+    let others = ["lwe/public/manifest", "table/lib/public/manifest", "table/lwe/public/manifest"];
+    [samples::files(&files), vec![manifest], others.map(as_ours).into()].concat()
 }
 
-/// The frozen one, as if it came from the publisher whose key we have.
-fn lwe_manifest() -> Vec<u8> {
-    let file = samples::file("lwe/public/manifest");
+/// A frozen manifest, as if it came from the publisher whose key we have.
+fn as_ours(name: &str) -> Vec<u8> {
+    let file = samples::file(name);
     let body = serde_json::Deserializer::from_slice(&file).into_iter().next();
     let mut body: serde_json::Value = body.unwrap().unwrap();
     body["publisher"] = serde_json::to_value(*PUBLISHER).unwrap();
     let manifest = signed(body.to_string().as_bytes());
-    assert!(Generation::verify(manifest.clone(), *PUBLISHER).unwrap().hint().is_some());
+    Generation::verify(manifest.clone(), *PUBLISHER).unwrap();
     manifest
 }
 
@@ -68,9 +70,14 @@ fn use_generation(generation: &Generation) {
     assert!(layout.playing_time(last).checked_add(layout.delay()).is_some());
     assert!(generation.answer_bytes(0..last + 1) >= layout.row_bytes());
     assert!(generation.hint().is_none_or(|hint| hint.bytes() < 5 << 30));
-    for object in &manifest.objects {
-        assert_eq!(manifest.object(&object.name), Some(object));
-        assert!(generation.first_row(object) + object.parts.len() <= generation.rows());
+    assert_eq!(generation.table().is_some(), generation.objects().count() == 0);
+    if generation.table().is_some() {
+        assert!(layout.chunks() == 1 && most_lookups(generation) >= 1);
+    }
+    for object in generation.objects().iter() {
+        let (found, first_row) = generation.objects().find(&object.name).unwrap();
+        assert!(found == object && generation.objects().of_row(first_row) == object);
+        assert!(first_row + object.parts.len() <= generation.rows());
         assert!(object.bytes() <= object.parts.len() as u64 * layout.row_bytes());
         let mut chunk = vec![1; layout.chunk_len(0).min(1 << 13)];
         assert!(Opener::new(manifest.framing(), object.parts[0], None).open(&mut chunk).is_err());

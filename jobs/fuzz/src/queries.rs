@@ -17,7 +17,7 @@ static LIBRARY: LazyLock<Generation> = LazyLock::new(|| {
 });
 
 static ROW: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let part = LIBRARY.manifest().objects[0].parts[0];
+    let part = LIBRARY.objects().get(0).0.parts[0];
     samples::file(&format!("pir/lib/public/rows/{}", part.root))
 });
 
@@ -44,7 +44,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
 
 fn read_row(bytes: &[u8]) {
     let manifest = LIBRARY.manifest();
-    let mut opener = Opener::new(manifest.framing(), manifest.objects[0].parts[0], None);
+    let mut opener = Opener::new(manifest.framing(), LIBRARY.objects().get(0).0.parts[0], None);
     let mut true_bytes = ROW.iter().chain(std::iter::repeat(&0));
     for chunk in bytes.chunks(manifest.layout.chunk_bytes()) {
         if opener.open(&mut chunk.to_vec()).is_ok() {

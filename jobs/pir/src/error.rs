@@ -18,6 +18,8 @@ pub enum PirError {
     NotALibrary { path: PathBuf },
     #[error("the row of {name:?} in {} is damaged: {reason}; copy it again", path.display())]
     DamagedRow { path: PathBuf, name: String, reason: String },
+    #[error("{} is damaged: {reason}; copy it again", path.display())]
+    DamagedPack { path: PathBuf, reason: String },
     #[error(
         "a row in {} has changed since it was checked; find it with pir check, and copy it again",
         path.display()
@@ -31,12 +33,24 @@ pub enum PirError {
     Unpackable(DocumentError),
     #[error("cannot pack {}: {reason}", path.display())]
     Source { path: PathBuf, reason: &'static str },
+    #[error("{place} of {file}: {complaint}")]
+    BadRow { file: String, place: String, complaint: String },
+    #[error("{second} has the same key as {first}; keep one row for each key")]
+    RepeatedKey { first: String, second: String },
+    #[error("a {column} is not UTF-8 text; {cure}")]
+    NotText { column: String, cure: &'static str },
+    #[error("cannot pack {inputs}: it has no rows")]
+    NoRecords { inputs: String },
+    #[error("the table's rows would be too long for this scheme; split it, or use --scheme xor")]
+    TableTooLarge,
+    #[error("{} was packed from {kind}, and so is each of its generations", path.display())]
+    OtherKind { path: PathBuf, kind: &'static str },
     #[error("{} already holds a library; each generation needs its own --out", path.display())]
     Occupied { path: PathBuf },
     #[error("{} is encrypted, and so is each of its generations; leave out --plain", path.display())]
     NotPlain { path: PathBuf },
     #[error(
-        "{count} objects are longer than a row of {row_size}; pass --split, or encode them again: \
+        "{count} objects are longer than a row of {row_size}; pass --split, or shorten them: \
          {examples}"
     )]
     TooLong { count: usize, row_size: ByteSize, examples: String },
@@ -53,10 +67,16 @@ impl Classified for PirError {
         match self {
             Run(error) => error.kind(),
             Occupied { .. } => FailureKind::Conflict,
-            Unpackable(_) | NotPlain { .. } => FailureKind::Usage,
+            Unpackable(_) | NotPlain { .. } | OtherKind { .. } => FailureKind::Usage,
             Format { .. }
             | NotALibrary { .. }
             | DamagedRow { .. }
+            | DamagedPack { .. }
+            | BadRow { .. }
+            | RepeatedKey { .. }
+            | NotText { .. }
+            | NoRecords { .. }
+            | TableTooLarge
             | RowsChanged { .. }
             | DamagedHint { .. }
             | WrongSecret { .. }

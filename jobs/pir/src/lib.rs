@@ -4,10 +4,10 @@
 
 mod answer;
 mod answerer;
-mod checksums;
 mod command;
 mod error;
 mod library;
+mod lookups;
 mod measure;
 mod pack;
 mod parsers;
@@ -16,7 +16,7 @@ mod shelf;
 mod tile;
 
 pub use answer::answer;
-pub use command::Command;
+pub use command::{Command, LookupOptions};
 pub use error::PirError;
 pub use library::{read_generation, read_key_server_key, read_publisher};
-pub use pack::{PackOptions, pack};
+pub use pack::{PackOptions, TableOptions, pack, pack_table};

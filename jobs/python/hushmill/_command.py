@@ -76,6 +76,11 @@ def _is_in_memory(value: object) -> bool:
     return hasattr(value, "__arrow_c_stream__")
 
 
+def spell_options(values: Values) -> list[str]:
+    """The words of a command line that has only these options."""
+    return _CommandLine("", None, values).words
+
+
 def call(command: str, inputs: object, options: Values, **values: object) -> Summary:
     """Runs a command. A value that is None or False is left out, for its default to hold."""
     line = _CommandLine(command, inputs, {**options, **values})

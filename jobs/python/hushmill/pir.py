@@ -1,19 +1,24 @@
-"""Private information retrieval: libraries, answers in bulk, and the client."""
+"""Private information retrieval: libraries, answers in bulk, and the clients."""
 
 import os
 from collections.abc import Sequence
-from typing import Literal, Unpack
+from typing import Unpack
 
 from ._command import call, call_for_table
+from ._pir_session import Scheme, Session
 from ._types import ClientOptions, Input, Names, Options, Path, Shard, Summary, Table
 
-Scheme = Literal["xor", "lwe"]
+__all__ = ["Scheme", "Session", "answer", "check", "get", "list_objects", "lookup", "merge", "pack"]
 
 
 def pack(
-    folder: Path,
+    folder: Input,
     *,
     out: Path,
+    key: str | None = None,
+    value: str | None = None,
+    max_value: str | int | None = None,
+    rekey: bool = False,
     from_: Path | None = None,
     scheme: Scheme | None = None,
     plain: bool = False,
@@ -25,12 +30,19 @@ def pack(
     chunk: str | int | None = None,
     **options: Unpack[Options],
 ) -> Summary:
-    """Makes a library, or the next generation of `from_`, out of the files below a folder."""
+    """Makes a library, or the next generation of `from_`, out of the files below a folder.
+
+    With the columns `key` and `value`, the first argument is a table, in files or in memory.
+    """
     return call(
         "pir pack",
         folder,
         options,
         out=out,
+        key=key,
+        value=value,
+        max_value=max_value,
+        rekey=rekey,
         from_=from_,
         scheme=scheme,
         plain=plain,
@@ -136,6 +148,44 @@ def get(
         ahead=ahead,
         new_session=new_session,
         speed=speed,
+        hint_cache=hint_cache,
+        scheme=scheme,
+    )
+
+
+def lookup(
+    keys: Input,
+    *,
+    nodes: Names,
+    publisher: Path,
+    out: Path | None = None,
+    text: bool = False,
+    key_server: str | None = None,
+    credential: Path | None = None,
+    pass_server: str | None = None,
+    ahead: int | None = None,
+    new_session: bool = False,
+    hint_cache: Path | None = None,
+    scheme: Scheme | None = None,
+    **options: Unpack[ClientOptions],
+) -> Table:
+    """`key` and `value` for each `key`, in order, without any server learning which.
+
+    An absent key has a null value. For a key at a time, keep a `Session`.
+    """
+    return call_for_table(
+        "pir lookup",
+        keys,
+        out,
+        options,
+        nodes=nodes,
+        publisher=publisher,
+        text=text,
+        key_server=key_server,
+        credential=credential,
+        pass_server=pass_server,
+        ahead=ahead,
+        new_session=new_session,
         hint_cache=hint_cache,
         scheme=scheme,
     )

@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 
 use crate::errors::{class_of, exception};
 
-const SIGNAL_POLL: Duration = Duration::from_millis(50);
+pub(crate) const SIGNAL_POLL: Duration = Duration::from_millis(50);
 
 /// As much as a main thread has, which is where the binary runs the same code.
 const STACK_BYTES: usize = 8 << 20;
@@ -41,7 +41,7 @@ pub(crate) fn call(
     })?;
     match job.join().unwrap_or_else(|cause| panic::resume_unwind(cause)) {
         Ok(done) => {
-            Ok((done.summary().to_string(), done.text().to_owned(), done.shortfall().map(class_of)))
+            Ok((done.summary().to_owned(), done.text().to_owned(), done.shortfall().map(class_of)))
         }
         Err(failure) => Err(exception(py, &failure)),
     }

@@ -5,6 +5,7 @@
 mod arrow;
 mod command;
 mod errors;
+mod pir;
 
 #[pyo3::pymodule]
 mod _native {
@@ -12,6 +13,8 @@ mod _native {
     use crate::arrow::{Memory, export_stream};
     #[pymodule_export]
     use crate::command::{call, main};
+    #[pymodule_export]
+    use crate::pir::PirSession;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -38,8 +38,9 @@ impl<'a> Batches<'a> {
         let crew = engine.crew(usize::MAX).with_workers_per_gpu(engine, Answerer::PER_GPU);
         let warehouse = Arc::new(Warehouse::new(engine, crew.workers(), 2 * eighth));
         let chunks = library.generation().layout().chunks();
-        let shelf = Shelf::checked(engine, library, &warehouse, chunks)?;
-        let in_flight = shelf.shape(0).answer_bytes() + shelf.shape(0).query_bytes();
+        let shelf = Shelf::checked(engine, library, &warehouse, chunks, &[])?;
+        let strip = shelf.strips_of(0..1).next().expect("a row has a byte");
+        let in_flight = shelf.in_answer(strip).len() + shelf.library().query_memory();
         let most_rows = (eighth as usize / crew.units() / in_flight).clamp(1, most_rows);
         Ok(Self { engine, crew, shelf, most_rows })
     }
@@ -124,7 +125,6 @@ struct Job<'a> {
     shelf: &'a Shelf,
 }
 
-/// Only the worker that has a task locks its parts.
 fn lock<T>(part: &Mutex<T>) -> MutexGuard<'_, T> {
     part.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -148,12 +148,19 @@ impl<'a> Work for Job<'a> {
     fn process(&self, answerer: &mut Answerer, task: &Task) -> Result<Done, Fault<PirError>> {
         let asked = task.pieces.iter().filter_map(|&(row, _)| task.batch[row].asked.as_ref().ok());
         let queries: Vec<_> = asked.map(|asked| &asked.query).collect();
-        let mut pieces: Vec<_> = task.pieces.iter().map(|(_, piece)| lock(piece)).collect();
-        let mut answers: Vec<&mut [u8]> = pieces.iter_mut().map(|piece| &mut piece[..]).collect();
-        let mut done =
-            Done { device: 0, bytes: answers.iter().map(|it| it.len()).sum(), batch: None };
+        let Task { tile, pieces, .. } = task;
+        let bytes = pieces.len() * self.shelf.shape(tile).answer_bytes();
+        let mut done = Done { device: 0, bytes, batch: None };
         if !queries.is_empty() {
-            let device = answerer.answer_tile(self.shelf, task.tile, &queries, &mut answers);
+            let device = if task.is_shared {
+                let scheme = self.shelf.scheme();
+                let add = |query: usize, part: &[u8]| scheme.add(&mut lock(&pieces[query].1), part);
+                answerer.answer_in_parts(self.shelf, tile, &queries, add)
+            } else {
+                let mut pieces: Vec<_> = pieces.iter().map(|(_, piece)| lock(piece)).collect();
+                let mut answers: Vec<_> = pieces.iter_mut().map(|piece| &mut piece[..]).collect();
+                answerer.answer_tile(self.shelf, tile, &queries, &mut answers)
+            };
             done.device = device.map_err(Fault::Run)?.index();
         }
         done.batch = lock(&task.answers).take().map(|answers| (Arc::clone(&task.batch), answers));

@@ -5,8 +5,8 @@ use std::io::Write;
 use std::path::Path;
 
 use hushmill_engine::{Engine, IoContext};
-use hushmill_protocols::pir::Digest;
-use hushmill_protocols::pir::lwe::{DIMENSION, Hint, HintHasher};
+use hushmill_protocols::pir::lwe::{DIMENSION, Hint};
+use hushmill_protocols::pir::{Digest, Hasher};
 
 use super::batches::Batches;
 use super::table::{Asked, Request};
@@ -33,7 +33,7 @@ pub(crate) fn write_hint(
     };
 
     let mut file = File::create_new(path).or_cannot("create", path)?;
-    let mut hasher = HintHasher::default();
+    let mut hasher = Hasher::default();
     let mut append = |bytes: &[u8]| -> Result<(), PirError> {
         hasher.update(bytes);
         Ok(file.write_all(bytes).or_cannot("write", path)?)

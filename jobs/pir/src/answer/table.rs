@@ -45,7 +45,7 @@ pub(super) struct Asked {
     pub(super) query: Query,
     pub(super) chunks: Range<u64>,
     /// Where those lie in the whole row's answer.
-    pub(super) bytes: Range<u64>,
+    bytes: Range<u64>,
 }
 
 impl Request {

@@ -1,20 +1,23 @@
 //! Cuts a batch into tasks, each of which fills one tile of its answers in place.
 
+use std::iter;
 use std::sync::{Arc, Mutex};
 
 use hushmill_engine::{Buffer, Unit};
 
-use super::table::{Asked, Request};
-use crate::shelf::Shelf;
+use super::table::Request;
+use crate::shelf::{Shelf, Tile};
 
 /// One tile of some of a batch's answers.
 pub(super) struct Task {
     pub(super) batch: Arc<[Request]>,
-    pub(super) tile: u64,
+    pub(super) tile: Tile,
     tile_bytes: usize,
-    /// A request's place in the batch, and its answer's bytes for this tile. There are none only
-    /// if no request of the batch is well formed.
-    pub(super) pieces: Vec<(usize, Mutex<Buffer>)>,
+    /// Whether other tiles add to the same pieces, which then begin as zeros.
+    pub(super) is_shared: bool,
+    /// A request's place in the batch, and its answer's bytes for this tile's strip. There are
+    /// none only if no request of the batch is well formed.
+    pub(super) pieces: Vec<(usize, Arc<Mutex<Buffer>>)>,
     /// On a batch's last task, what is left of its answers' buffer, to take the pieces back with.
     pub(super) answers: Mutex<Option<Buffer>>,
 }
@@ -30,13 +33,13 @@ impl Unit for Task {
 
     fn split_at(mut self, rows: usize) -> (Self, Self) {
         let pieces = self.pieces.drain(..rows).collect();
-        let batch = Arc::clone(&self.batch);
-        (Self { batch, pieces, answers: Mutex::default(), ..self }, self)
+        let (batch, tile) = (Arc::clone(&self.batch), self.tile.clone());
+        (Self { batch, tile, pieces, answers: Mutex::default(), ..self }, self)
     }
 }
 
-fn asks_for<'a>(request: &'a Request, shelf: &Shelf, tile: u64) -> Option<&'a Asked> {
-    request.asked.as_ref().ok().filter(|asked| shelf.tiles_of(asked.chunks.clone()).contains(&tile))
+fn asks_for(request: &Request, chunk: u64) -> bool {
+    request.asked.as_ref().is_ok_and(|asked| asked.chunks.contains(&chunk))
 }
 
 /// `answers` is as long as all of the batch's, which the tasks put end to end in it.
@@ -48,32 +51,42 @@ pub(super) fn tasks(
     let layout = shelf.library().generation().layout();
     let columns = (0..layout.columns()).map(|column| layout.chunks_of(column..column + 1));
     let mut wanted: Vec<_> = columns
-        .map(|chunks| shelf.tiles_of(chunks))
-        .filter(|tiles| batch.iter().any(|request| asks_for(request, shelf, tiles.start).is_some()))
+        .filter(|chunks| batch.iter().any(|request| asks_for(request, chunks.start)))
         .collect();
     if wanted.is_empty() {
         wanted.push(0..1);
     }
-    let end = wanted[wanted.len() - 1].end;
+    let end = layout.bytes_of(0..wanted[wanted.len() - 1].end).end;
 
     let own_bytes = |request: &Request| answers.split_to(request.answer_bytes() as usize);
     let mut unfilled: Vec<Buffer> = batch.iter().map(own_bytes).collect();
     let mut answers = Some(answers);
-    wanted.into_iter().flatten().map(move |tile| {
-        let width = shelf.shape(tile).answer_bytes();
-        let askers = (0..batch.len()).filter(|&row| asks_for(&batch[row], shelf, tile).is_some());
-        let pieces = askers.map(|row| (row, Mutex::new(unfilled[row].split_to(width)))).collect();
-        let is_last = tile + 1 == end;
-        if is_last {
+    wanted.into_iter().flat_map(move |chunks| shelf.strips_of(chunks)).flat_map(move |strip| {
+        let chunk = strip.start / layout.chunk_bytes() as u64;
+        let (tiles, width) = (shelf.tiles_in(strip.clone()), shelf.in_answer(strip.clone()).len());
+        let (count, is_shared) = (tiles.len(), tiles.len() > 1);
+        let piece = |row: usize| {
+            let mut piece = unfilled[row].split_to(width);
+            if is_shared {
+                piece.fill(0);
+            }
+            (row, Arc::new(Mutex::new(piece)))
+        };
+        let askers = (0..batch.len()).filter(|&row| asks_for(&batch[row], chunk));
+        let pieces: Vec<_> = askers.map(piece).collect();
+        let mut answers = answers.take_if(|_| strip.end == end);
+        if answers.is_some() {
             assert!(unfilled.drain(..).all(|rest| rest.is_empty()), "the tiles fill each answer");
         }
-        let answers = Mutex::new(answers.take_if(|_| is_last));
-        Task {
+        // The last task gets the pieces themselves, so that none outlives the batch.
+        let (batch, shares) = (Arc::clone(&batch), iter::repeat_n(pieces, count));
+        tiles.into_iter().zip(shares).zip(1..).map(move |((tile, pieces), number)| Task {
             batch: Arc::clone(&batch),
+            tile_bytes: shelf.shape(&tile).bytes(),
             tile,
-            tile_bytes: shelf.shape(tile).bytes(),
+            is_shared,
             pieces,
-            answers,
-        }
+            answers: Mutex::new(answers.take_if(|_| number == count)),
+        })
     })
 }

@@ -1,7 +1,6 @@
 //! `hushmill pir get` and `hushmill pir list`.
 
-use std::env;
-use std::fmt::Write as _;
+use std::fmt::{self, Write as _};
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::AsFd;
@@ -9,33 +8,17 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use hushmill_engine::{ByteSize, EngineError, IoContext};
-use hushmill_http::remote;
+use hushmill_http::Moved;
 use hushmill_pass::Subscription;
+use hushmill_protocols::pir::{Digest, Object, Objects};
 use hushmill_run::network::block_on;
 use hushmill_run::{Failure, Global, Outcome, RunError};
+use serde::{Serialize, Serializer};
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use super::ExpectedScheme;
-use crate::read_publisher;
+use super::servers::{HintCache, Servers};
 use crate::serve::{Pace, Session};
-
-#[derive(clap::Args)]
-pub struct Servers {
-    /// The nodes of two operators, or one node for an lwe library
-    #[arg(long, value_name = "URL[,URL]", required = true, value_delimiter = ',')]
-    nodes: Vec<String>,
-    /// The key server, unless the library is plain
-    #[arg(long, value_name = "URL")]
-    key_server: Option<String>,
-    /// The library's publisher.pub, from a source that you trust
-    #[arg(long, value_name = "FILE")]
-    publisher: PathBuf,
-    #[command(flatten)]
-    scheme: ExpectedScheme,
-    #[command(flatten)]
-    reach: remote::Options,
-}
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -47,9 +30,8 @@ pub struct Arguments {
     /// Download at up to this many times the playback rate
     #[arg(long, value_name = "TIMES", default_value = "20", value_parser = pace)]
     speed: Pace,
-    /// Where an lwe library's hint is kept [default: hushmill/hints in $XDG_CACHE_HOME or ~/.cache]
-    #[arg(long, value_name = "DIR")]
-    hint_cache: Option<PathBuf>,
+    #[command(flatten)]
+    hint_cache: HintCache,
     #[command(flatten)]
     servers: Servers,
     #[command(flatten)]
@@ -60,36 +42,45 @@ fn pace(text: &str) -> Result<Pace, &'static str> {
     Pace::try_from(text.parse().unwrap_or(f64::NAN))
 }
 
-impl Servers {
-    async fn open(&self) -> Result<Session, Failure> {
-        let servers = crate::serve::Servers {
-            nodes: self.nodes.clone(),
-            key_server: self.key_server.clone(),
-            publisher: read_publisher(&self.publisher)?,
-            remote: self.reach.clone(),
-        };
-        let session = Session::open(&servers).await?;
-        self.scheme.check(session.generation()).map(|()| session)
-    }
+async fn open(servers: &Servers) -> Result<Session, Failure> {
+    let session = Session::open(&servers.read()?).await?;
+    servers.scheme.check(session.generation()).map(|()| session)
 }
 
-fn default_hint_cache() -> Option<PathBuf> {
-    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-    Some(chosen.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("hushmill/hints"))
+/// A folder can have a million objects, so they go into the summary one at a time.
+fn describe_objects<S: Serializer>(objects: &Objects, out: S) -> Result<S::Ok, S::Error> {
+    let describe =
+        |it: Object| json!({"name": it.name, "bytes": it.bytes(), "parts": it.parts.len()});
+    out.collect_seq(objects.iter().map(describe))
+}
+
+#[derive(Serialize)]
+struct Listing<'a> {
+    generation: Digest,
+    number: u64,
+    #[serde(serialize_with = "describe_objects")]
+    objects: Objects<'a>,
+    #[serde(flatten)]
+    moved: Moved,
+}
+
+impl fmt::Display for Listing<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let line =
+            |it: Object| writeln!(out, "{:>12}  {}", it.bytes(), it.name.replace('\n', "\\n"));
+        self.objects.iter().try_for_each(line)
+    }
 }
 
 pub(super) fn list(servers: &Servers, global: &Global) -> Result<Outcome, Failure> {
-    let session = block_on(global, servers.open())?;
-    let (generation, manifest) = (session.generation(), session.generation().manifest());
-    let (mut text, mut objects) = (String::new(), Vec::new());
-    for object in &manifest.objects {
-        writeln!(text, "{:>12}  {}", object.bytes(), object.name.replace('\n', "\\n"))?;
-        let (name, bytes, parts) = (&object.name, object.bytes(), object.parts.len());
-        objects.push(json!({"name": name, "bytes": bytes, "parts": parts}));
-    }
-    let summary =
-        json!({"generation": generation.id(), "number": manifest.number, "objects": objects});
-    Ok(Outcome::new(text, &summary))
+    let session = block_on(global, open(servers))?;
+    let (generation, moved) = (session.generation(), servers.reach.traffic.take());
+    // The manifest, and the list as text and as JSON.
+    let memory = generation.file().len() as u64 * 3 / 2;
+    global.cpu_engine()?.require_memory("the list of this library", memory)?;
+    let (number, objects) = (generation.manifest().number, generation.objects());
+    let listing = Listing { generation: generation.id(), number, objects, moved };
+    Ok(Outcome::new(&listing, &listing))
 }
 
 pub(super) fn get(arguments: &Arguments, global: &Global) -> Result<Outcome, Failure> {
@@ -98,11 +89,10 @@ pub(super) fn get(arguments: &Arguments, global: &Global) -> Result<Outcome, Fai
     let (file, aside) = if streaming { (take_stdout()?, None) } else { create(out)? };
     let engine = global.cpu_engine()?;
     let receipt = block_on(global, async {
-        let hint_cache = hint_cache.clone().or_else(default_hint_cache);
-        let session = servers.open().await?.with_hint_cache(hint_cache);
+        let session = open(servers).await?.with_hint_cache(hint_cache.folder());
         let session = session.with_pass(subscription.log_in(servers.reach.clone()).await?);
         let generation = session.generation();
-        let rows = generation.manifest().object(name).map(|object| object.parts.len());
+        let rows = generation.objects().find(name).map(|(object, _)| object.parts.len());
         let total = rows.map(|rows| rows as u64 * generation.layout().row_bytes());
         // Progress goes through a thread of its own, since a full stderr must not set the pace.
         let (sender, receiver) = std::sync::mpsc::channel();
@@ -122,7 +112,7 @@ pub(super) fn get(arguments: &Arguments, global: &Global) -> Result<Outcome, Fai
     let (written, downloaded) = (receipt.written_bytes, ByteSize(receipt.downloaded_bytes));
     let mut text = format!("wrote {written} bytes, of {downloaded} downloaded");
     if receipt.hint_bytes > 0 {
-        write!(text, ", after a hint of {}", ByteSize(receipt.hint_bytes))?;
+        write!(text, ", with a hint of {}", ByteSize(receipt.hint_bytes))?;
     }
     if !streaming {
         return Ok(Outcome::new(text, &receipt));

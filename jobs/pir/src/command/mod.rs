@@ -3,9 +3,11 @@
 mod answer;
 mod expected_scheme;
 mod get;
+mod lookup;
 mod pack;
 mod plan;
 mod serve;
+mod servers;
 
 use std::path::{Path, PathBuf};
 
@@ -13,17 +15,18 @@ use hushmill_run::{Failure, FailureKind, Global, Outcome};
 use serde_json::json;
 
 pub(crate) use self::expected_scheme::ExpectedScheme;
+pub use self::lookup::LookupOptions;
 use crate::PirError;
 use crate::library::Library;
 
-/// Deliver files without any server learning which.
+/// Deliver files or records without any server learning which.
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  hushmill pir pack films --out lib")]
 #[allow(missing_docs, reason = "each command's arguments describe it")]
 pub enum Command {
-    /// Make a library, or its next generation, from a folder.
+    /// Make a library, or its next generation, from a folder or a table.
     #[command(
-        after_help = "Example:\n  hushmill pir pack films --out lib\n  hushmill pir pack ads --scheme lwe --plain --out lib"
+        after_help = "Example:\n  hushmill pir pack films --out lib\n  hushmill pir pack ads --scheme lwe --plain --out lib\n  hushmill pir pack callers.parquet --key phone --value name --out lib"
     )]
     Pack(pack::Arguments),
     /// Check every row of a library, and its hint, against its manifest.
@@ -55,12 +58,17 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  hushmill pir list --nodes https://a.example,https://b.example --publisher publisher.pub"
     )]
-    List(get::Servers),
+    List(servers::Servers),
     /// Fetch an object, without any server learning which.
     #[command(
         after_help = "Example:\n  hushmill pir get film.webm --nodes https://a.example,https://b.example \\\n    --key-server https://keys.example --publisher publisher.pub --out - | mpv -"
     )]
     Get(get::Arguments),
+    /// Look keys up in a table, without any server learning which.
+    #[command(
+        after_help = "Example:\n  hushmill pir lookup keys.csv --nodes https://a.example,https://b.example \\\n    --key-server https://keys.example --publisher publisher.pub --out values.parquet"
+    )]
+    Lookup(lookup::Arguments),
     /// Work out the machines and dollars for a workload, by Popcorn's model.
     #[command(
         after_help = "Example:\n  hushmill pir plan --objects 8192 --clients 10000 --minutes 90 --mbps 4 --delay 15"
@@ -80,6 +88,7 @@ impl Command {
             Self::Keys(arguments) => serve::key_server(arguments),
             Self::List(servers) => get::list(&servers, global),
             Self::Get(arguments) => get::get(&arguments, global),
+            Self::Lookup(arguments) => lookup::run(&arguments, global),
             Self::Plan(arguments) => plan::run(&arguments, global),
         }
     }
@@ -90,9 +99,9 @@ fn check(public: &Path, global: &Global) -> Result<Outcome, Failure> {
     let checked =
         Library::open(public).and_then(|library| library.check(&engine).map(|()| library));
     let library = checked.map_err(|error| match error {
-        PirError::DamagedRow { .. } | PirError::DamagedHint { .. } => {
-            Failure::new(FailureKind::CheckFailed, error)
-        }
+        PirError::DamagedRow { .. }
+        | PirError::DamagedPack { .. }
+        | PirError::DamagedHint { .. } => Failure::new(FailureKind::CheckFailed, error),
         error => error.into(),
     })?;
     let generation = library.generation();

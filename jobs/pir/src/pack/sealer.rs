@@ -2,15 +2,15 @@
 
 use std::cell::Cell;
 use std::fs::{self, File};
-use std::io::ErrorKind;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use hushmill_engine::{Engine, IoContext, Progress};
+use hushmill_engine::{Engine, IoContext};
 use hushmill_protocols::pir::{Framing, KeyServerKey, Object, ObjectId, ObjectKey, Part};
 
 use super::sources::Source;
+use super::store::{Store, Stored};
 use crate::PirError;
 
 /// A row is sealed from its end, which defeats read-ahead. So read and write this much at once.
@@ -22,74 +22,74 @@ pub(super) struct Sealer<'a> {
     /// The most content in a row.
     pub(super) row_size: u64,
     pub(super) key: Option<&'a KeyServerKey>,
-    pub(super) rows: &'a Path,
+    /// The one that is packed.
+    pub(super) folder: &'a Path,
     pub(super) engine: &'a Engine,
-    pub(super) progress: &'a Progress,
+}
+
+/// One row's part of a file.
+struct Piece<'a> {
+    path: &'a Path,
+    file: &'a File,
+    number: usize,
+    content: Range<u64>,
+    key: Option<&'a ObjectKey>,
 }
 
 impl Sealer<'_> {
-    /// Writes the rows of a new or changed object, under a new id.
-    pub(super) fn write(&self, source: &Source) -> Result<Object, PirError> {
+    /// Writes the rows of a new or changed object to their places, under a new id.
+    pub(super) fn write(
+        &self,
+        source: &Source,
+        store: &Store,
+        rows: &[Stored],
+    ) -> Result<Object, PirError> {
         let id = self.key.map(|_| ObjectId::generate(&mut rand::rng()));
-        let parts = self.seal_parts(source, id, |file, content, key| {
-            let aside = self.rows.join(format!("{:032x}.partial", rand::random::<u128>()));
+        let parts = self.seal_parts(source, id, |piece| {
+            if let Stored::Packed(place) = rows[piece.number] {
+                return self.seal(piece, |bytes, offset| store.write(place, offset, bytes));
+            }
+            let aside = store.folder.join(format!("{:032x}.partial", rand::random::<u128>()));
             let row = File::create_new(&aside).or_cannot("create", &aside)?;
-            let part = self.seal(source, file, content, key, |bytes, offset| {
+            let part = self.seal(piece, |bytes, offset| {
                 Ok(row.write_all_at(bytes, offset).or_cannot("write", &aside)?)
             })?;
-            let path = self.rows.join(part.root.to_string());
+            let path = store.folder.join(part.root.to_string());
             fs::rename(&aside, &path).or_cannot("create", &path)?;
             Ok(part)
         })?;
-        self.progress.advance(source.bytes());
-        Ok(Object { name: source.name.clone(), id, parts })
+        Ok(Object { name: source.name.to_string(), id, parts })
     }
 
-    /// Links an earlier generation's rows if the file would seal to just what they hold, and says
-    /// if it did. So a damaged row is written anew.
+    /// Whether the file would seal to just what the earlier generation stores from `first_row`
+    /// on. So a damaged row is written anew.
     ///
     /// What is sealed to find that out is never stored: if the file has changed, it repeats the
     /// old key and nonces.
-    pub(super) fn keep(
+    pub(super) fn is_unchanged(
         &self,
         source: &Source,
-        old: &Object,
-        old_rows: &Path,
+        store: &Store,
+        (old, first_row): &(Object, usize),
     ) -> Result<bool, PirError> {
         let lengths = self.cut(source).map(|content| content.end - content.start);
         if !lengths.eq(old.parts.iter().map(|part| part.bytes)) {
             return Ok(false);
         }
         let is_stored = Cell::new(true);
-        let parts = self.seal_parts(source, old.id, |file, content, key| {
-            let part = old.parts[(content.start / self.row_size) as usize];
-            let path = old_rows.join(part.root.to_string());
-            let row = File::open(&path).or_cannot("open", &path)?;
-            self.seal(source, file, content, key, |bytes, offset| {
-                is_stored.set(is_stored.get() && holds(&row, offset, bytes));
+        let parts = self.seal_parts(source, old.id, |piece| {
+            let row = first_row + piece.number;
+            self.seal(piece, |bytes, offset| {
+                is_stored.set(is_stored.get() && store.earlier_holds(row, offset, bytes));
                 Ok(())
             })
         })?;
-        if parts != old.parts || !is_stored.get() {
-            return Ok(false);
-        }
-        for name in parts.iter().map(|part| part.root.to_string()) {
-            let (from, to) = (old_rows.join(&name), self.rows.join(&name));
-            match fs::hard_link(&from, &to) {
-                // Two plain objects may be the same.
-                Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-                    fs::copy(&from, &to).or_cannot("copy", &from)?;
-                }
-                _ => {}
-            }
-        }
-        self.progress.advance(source.bytes());
-        Ok(true)
+        Ok(parts == old.parts && is_stored.get())
     }
 
     /// The bytes of the file that each row holds.
-    fn cut(&self, source: &Source) -> impl Iterator<Item = Range<u64>> {
-        let (bytes, size) = (source.bytes(), self.row_size);
+    pub(super) fn cut(&self, source: &Source) -> impl Iterator<Item = Range<u64>> + use<> {
+        let (bytes, size) = (source.bytes, self.row_size);
         (0..bytes.div_ceil(size).max(1)).map(move |part| part * size..bytes.min((part + 1) * size))
     }
 
@@ -97,18 +97,17 @@ impl Sealer<'_> {
         &self,
         source: &Source,
         id: Option<ObjectId>,
-        seal: impl Fn(&File, Range<u64>, Option<(&ObjectKey, u32)>) -> Result<Part, PirError>,
+        seal: impl Fn(Piece) -> Result<Part, PirError>,
     ) -> Result<Vec<Part>, PirError> {
         let key = self.key.zip(id).map(|(key, id)| key.object_key(id));
-        let file = File::open(&source.path).or_cannot("open", &source.path)?;
-        let parts = self.cut(source).zip(0..);
-        let parts = parts.map(|(content, part)| seal(&file, content, key.as_ref().zip(Some(part))));
-        let parts = parts.collect();
+        let path = &self.folder.join(&*source.name);
+        let file = &File::open(path).or_cannot("open", path)?;
+        let piece = |(number, content)| Piece { path, file, number, content, key: key.as_ref() };
+        let parts = self.cut(source).enumerate().map(piece).map(seal).collect();
 
-        let now = file.metadata().or_cannot("read", &source.path)?;
-        if now.len() != source.bytes() || now.modified().ok() != source.metadata.modified().ok() {
+        if !source.is_still(&file.metadata().or_cannot("read", path)?) {
             let reason = "it changed while it was being packed";
-            return Err(PirError::Source { path: source.path.clone(), reason });
+            return Err(PirError::Source { path: path.clone(), reason });
         }
         parts
     }
@@ -116,13 +115,10 @@ impl Sealer<'_> {
     /// Gives `store` the row's bytes, with their offsets.
     fn seal(
         &self,
-        source: &Source,
-        file: &File,
-        content: Range<u64>,
-        key: Option<(&ObjectKey, u32)>,
+        Piece { path, file, number, content, key }: Piece,
         store: impl Fn(&[u8], u64) -> Result<(), PirError>,
     ) -> Result<Part, PirError> {
-        let bytes = content.end - content.start;
+        let (bytes, key) = (content.end - content.start, key.zip(Some(number as u32)));
         let block_chunks = BLOCK_BYTES.div_ceil(self.chunk_bytes) as u64;
         let chunks = self.framing.chunks(bytes);
         let (mut block, mut chunk, mut next) = (Vec::new(), Vec::new(), None);
@@ -131,8 +127,7 @@ impl Sealer<'_> {
             let end = chunks.min(first + block_chunks);
             let start = self.framing.content_of(first, bytes).start;
             block.resize((self.framing.content_of(end, bytes).start - start) as usize, 0);
-            file.read_exact_at(&mut block, content.start + start)
-                .or_cannot("read", &source.path)?;
+            file.read_exact_at(&mut block, content.start + start).or_cannot("read", path)?;
 
             // Sealing in place is safe from the end: a chunk lands at or after its own content.
             for index in (first..end).rev() {
@@ -148,9 +143,4 @@ impl Sealer<'_> {
         }
         Ok(Part { bytes, root: next.expect("a row has a chunk") })
     }
-}
-
-fn holds(row: &File, offset: u64, bytes: &[u8]) -> bool {
-    let mut stored = vec![0; bytes.len()];
-    row.read_exact_at(&mut stored, offset).is_ok() && stored == bytes
 }

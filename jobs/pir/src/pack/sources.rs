@@ -1,6 +1,7 @@
 //! The files of a folder, as a library's objects.
 
 use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use hushmill_engine::IoContext;
@@ -8,17 +9,27 @@ use hushmill_engine::IoContext;
 use crate::PirError;
 use crate::library::{OPRF_KEY, SIGNING_KEY, read_key_server_key, read_publisher_key};
 
-/// A file to be packed.
+/// A file to be packed. A folder may have a million, so this is all that is kept of each.
 pub(super) struct Source {
-    pub(super) name: String,
-    pub(super) path: PathBuf,
-    pub(super) metadata: Metadata,
+    /// Its path below the folder.
+    pub(super) name: Box<str>,
+    pub(super) bytes: u64,
+    modified: i64,
 }
 
 impl Source {
-    pub(super) fn bytes(&self) -> u64 {
-        self.metadata.len()
+    fn new(name: String, metadata: &Metadata) -> Self {
+        Self { name: name.into(), bytes: metadata.len(), modified: modified(metadata) }
     }
+
+    pub(super) fn is_still(&self, now: &Metadata) -> bool {
+        (self.bytes, self.modified) == (now.len(), modified(now))
+    }
+}
+
+/// In nanoseconds, which are only compared.
+fn modified(metadata: &Metadata) -> i64 {
+    metadata.mtime().wrapping_mul(1_000_000_000).wrapping_add(metadata.mtime_nsec())
 }
 
 /// What a folder holds, in byte order of names.
@@ -32,6 +43,10 @@ pub(super) struct Listing {
 /// Every file below `folder`. Links are followed. A name that begins with a dot counts only
 /// `with_hidden`, since tools keep their settings and passwords under such names.
 pub(super) fn list(folder: &Path, with_hidden: bool) -> Result<Listing, PirError> {
+    if folder.is_file() {
+        let reason = "it is a file; give a folder, or a table with --key and --value";
+        return Err(PirError::Source { path: folder.to_owned(), reason });
+    }
     let mut listing = Listing::default();
     listing.walk(folder, "", with_hidden, &mut Vec::new())?;
     if listing.sources.is_empty() {
@@ -78,7 +93,7 @@ impl Listing {
             } else if is_secret_key(&path) {
                 return refuse(&path, "it is one of a library's secret keys; keep those elsewhere");
             } else {
-                self.sources.push(Source { name, path, metadata });
+                self.sources.push(Source::new(name, &metadata));
             }
         }
         ancestors.pop();

@@ -17,6 +17,8 @@ pub enum SetupError {
     Plain { library: String },
     #[error("no --secret folder holds the key of {library}; give its secret/ folder too")]
     NoSecret { library: String },
+    #[error("a table has only column 0, which this machine lacks; leave out --columns")]
+    TableColumns,
     #[error("the player needs the nodes of two operators, as in --player-nodes URL,URL")]
     PlayerNodes,
     #[error("the player cannot use {url:?}: {reason}")]
@@ -30,7 +32,7 @@ impl Classified for SetupError {
         use SetupError::*;
         match self {
             Library(error) => error.kind(),
-            PlayerNodes | PlayerUrl { .. } => FailureKind::Usage,
+            TableColumns | PlayerNodes | PlayerUrl { .. } => FailureKind::Usage,
             Descriptor(_) | Plain { .. } | NoSecret { .. } => FailureKind::Input,
             Thread(_) => FailureKind::Other,
         }

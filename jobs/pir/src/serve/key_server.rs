@@ -1,4 +1,4 @@
-//! The key server: one object's key for one request, without learning which.
+//! The key server: the key of one object or of some records, without learning which.
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -10,16 +10,18 @@ use axum::routing::post;
 use axum::{Extension, Router};
 use hushmill_http::server::{Peer, RateLimiter, Refusal, ReloadError, Service, read_body};
 use hushmill_protocols::oprf::ELEMENT_BYTES;
+use hushmill_protocols::pir::table::KeyRequest;
 use hushmill_protocols::pir::{Generation, KeyServerKey, Role};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::registry::Registry;
 
 use super::catalog::{Catalog, Entry, path_of};
+use super::origins::allowing;
 use super::{Offer, SetupError, player};
 use crate::{read_generation, read_key_server_key};
 
 /// A body up to this long is of the wrong length, and a longer one is too large to read.
-const MAX_BODY_BYTES: usize = 1024;
+const MAX_BODY_BYTES: usize = 2 * KeyRequest::MAX_KEYS * ELEMENT_BYTES;
 
 /// What a key server serves.
 #[derive(Clone, Debug, clap::Args)]
@@ -101,7 +103,8 @@ impl KeyServer {
 impl Service for KeyServer {
     fn routes(self: Arc<Self>) -> Router {
         let shared = self.catalog.routes().merge(self.player.clone());
-        Router::new().route(&path_of("{id}", "key"), post(key)).with_state(self).merge(shared)
+        let key = Router::new().route(&path_of("{id}", "key"), post(key));
+        allowing(&self.options.offer.allow_origin, key.with_state(Arc::clone(&self)).merge(shared))
     }
 
     fn register(&self, registry: &mut Registry) {
@@ -122,15 +125,23 @@ async fn key(
 ) -> Result<Vec<u8>, Refusal> {
     let entry = server.catalog.find(&id)?;
     let request = read_body(body, MAX_BODY_BYTES).await?;
-    if request.len() != ELEMENT_BYTES {
-        let message = format!("a request has {ELEMENT_BYTES} bytes, not {}", request.len());
+    let most = if entry.generation.table().is_some() { KeyRequest::MAX_KEYS } else { 1 };
+    let (count, bytes) = (request.len() / ELEMENT_BYTES, request.len());
+    if !(1..=most).contains(&count) || !bytes.is_multiple_of(ELEMENT_BYTES) {
+        let message = format!(
+            "a request has {ELEMENT_BYTES} bytes for each of up to {most} keys, not {bytes}"
+        );
         return Err(Refusal::bad_request("wrong_length", message));
     }
-    server.limiter.admit(peer.address().ip(), 1)?;
-    // A few hundred microseconds: not worth another thread.
-    let response = entry.key.oprf().respond(&request, &mut rand::rng());
+    server.limiter.admit(peer.address().ip(), count as u32)?;
+    let respond = move || entry.key.oprf().respond(&request, &mut rand::rng());
+    // One key takes a few hundred microseconds, which is not worth another thread.
+    let response = match count {
+        1 => respond(),
+        _ => tokio::task::spawn_blocking(respond).await.expect("the OPRF does not panic"),
+    };
     let response =
         response.map_err(|error| Refusal::bad_request("bad_element", error.to_string()))?;
-    server.keys.inc();
+    server.keys.inc_by(count as u64);
     Ok(response)
 }

@@ -1,5 +1,5 @@
 //! PIR: the [`Node`] that answers queries, the [`KeyServer`], and the client's
-//! [`Session`]. `docs/specs/pir.md` specifies their messages.
+//! [`Session`] or [`TableSession`]. `docs/specs/pir.md` specifies their messages.
 
 mod catalog;
 mod client;
@@ -7,10 +7,11 @@ mod error;
 mod key_server;
 mod node;
 mod offer;
+mod origins;
 mod pace;
 mod player;
 
-pub use client::{ClientError, Receipt, Servers, Session};
+pub use client::{ClientError, Receipt, Servers, Session, TableSession, TableSessionOptions};
 pub use key_server::{KeyServer, KeyServerOptions};
 pub use node::{Node, NodeOptions};
 pub use offer::Offer;

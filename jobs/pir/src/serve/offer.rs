@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+use axum::http::HeaderValue;
 use hushmill_pass::Tickets;
+
+use super::origins::parse_origin;
 
 /// What a server offers, and to whom.
 #[derive(Clone, Debug, clap::Args)]
@@ -13,6 +16,9 @@ pub struct Offer {
     /// Who runs this server, the same on all their machines; a node needs it beyond loopback
     #[arg(long, value_name = "NAME")]
     pub operator: Option<String>,
+    /// Let the web pages of these origins use this server, as in https://app.example
+    #[arg(long, value_name = "ORIGIN,...", value_delimiter = ',', value_parser = parse_origin)]
+    pub allow_origin: Vec<HeaderValue>,
     /// Whom the command admits, through a gate in front of this server.
     #[command(flatten)]
     pub tickets: Tickets,

@@ -24,7 +24,7 @@ pub(super) fn read_answers(sandbox: &Sandbox, table: &str) -> Vec<Row> {
     rows
 }
 
-fn xor_of_selected(rows: &[Vec<u8>], query: &[u8]) -> Vec<u8> {
+pub(super) fn xor_of_selected(rows: &[Vec<u8>], query: &[u8]) -> Vec<u8> {
     let mut sum = vec![0; rows.iter().map(Vec::len).max().unwrap()];
     for (_, row) in rows.iter().enumerate().filter(|(i, _)| query[i / 8] >> (i % 8) & 1 == 1) {
         sum.iter_mut().zip(row).for_each(|(sum, byte)| *sum ^= byte);
@@ -96,13 +96,12 @@ fn the_share_of_rejected_queries_is_that_of_all_shards() {
 }
 
 /// A library of 77 rows of mixed lengths in three columns, queries in two files, and the answers
-/// worked out from the rows' files.
+/// worked out from the stored rows.
 pub(super) fn mixed() -> (Sandbox, Vec<Row>) {
     let objects: Vec<_> = (0..77).map(|i| (format!("{i:02}"), i * 7919 % 20_000)).collect();
     let sandbox = with_films(&objects);
     sandbox.ok("pir pack films --chunk 4KiB --delay 0.01 --out lib");
-    let rows: Vec<_> =
-        objects.iter().map(|it| fs::read(row_file(&sandbox, "lib", &it.0)).unwrap()).collect();
+    let rows: Vec<_> = objects.iter().map(|it| read_row(&sandbox, "lib", &it.0)).collect();
 
     let (mut files, mut expected) = (["id,query,column\n"; 2].map(String::from), Vec::new());
     for id in 0..40 {

@@ -2,6 +2,7 @@
 
 use super::answer::{ANSWER, mixed, read_answers};
 use super::deliver::{Service, mixed_sizes};
+use super::table::{Records, TableService};
 use super::{lwe, with_films};
 use crate::testing::sandbox::{Sandbox, on_simulator, skip};
 
@@ -47,6 +48,27 @@ fn a_cuda_node_and_a_cpu_node_deliver_together() {
     }
     assert!(service.nodes[0].metric("pir_resident_bytes{device=\"cuda:0\"") > 0.0);
     assert_eq!(service.nodes[0].metric("pir_busy_seconds_total{device=\"cpu\""), 0.0);
+}
+
+#[test]
+#[ignore = "needs a build with CUDA: run kernels/sim/test"]
+fn a_table_is_looked_up_on_cuda_in_each_scheme_and_generation() {
+    for (scheme, nodes) in [("xor", 2), ("lwe", 1)] {
+        let (sandbox, mut records) = (Sandbox::new(), Records::new(600));
+        records.pack(&sandbox, &format!("--scheme {scheme} --device cpu --plain --out first"));
+        records.0.insert("k7".into(), "changed".into());
+        let report = records.pack(&sandbox, "--from first --device cpu --out lib");
+        assert_eq!(report["files"], 2, "the answer is the sum of two packs and the paths");
+
+        let service = TableService::start(&sandbox, &["--device auto"; 2][..nodes]);
+        let node = &service.nodes[0];
+        if node.metric("pir_device_up{device=\"cuda:0\"") == 0.0 {
+            return skip("there is no GPU; kernels/sim/test runs it on the simulator");
+        }
+        service.assert_finds(&sandbox, &records, &["k0", "k7", "k599", "k600"]);
+        assert!(node.metric("pir_busy_seconds_total{device=\"cuda:0\"") > 0.0);
+        assert_eq!(node.metric("pir_busy_seconds_total{device=\"cpu\""), 0.0);
+    }
 }
 
 #[test]

@@ -6,22 +6,33 @@ use serde_json::json;
 use super::*;
 
 #[test]
-fn the_report_gives_the_waste_and_the_bitrate_at_which_a_long_object_fits() {
-    let sandbox = with_films(&[("a", 1000), ("b", 2000), ("epic", 9000)]);
+fn the_report_gives_the_waste_and_the_bitrate_at_which_a_long_film_fits() {
+    let sandbox = with_films(&[("a", 1000), ("b", 2000), ("epic.MP4", 9000)]);
     let report = sandbox.ok("pir pack films --plain --out lib");
     assert_eq!([&report["row_bytes"], &report["waste_bytes"]], [9000, 15_000]);
-    let fit = json!([{"name": "epic", "bytes": 9000, "fit_mbps": 4.0 * 4000.0 / 9000.0}]);
+    let fit = json!([{"name": "epic.MP4", "bytes": 9000, "fit_mbps": 4.0 * 4000.0 / 9000.0}]);
     assert_eq!(report["long_objects"], fit);
 
     sandbox.refuses(
         1,
         "pir pack films --row-size 2250 --out short",
-        &["\"epic\" would fit at 1 Mbps"],
+        &["\"epic.MP4\" would fit at 1 Mbps"],
     );
     assert!(!sandbox.path("short").exists());
     let split = sandbox.ok("pir pack films --row-size 2250 --split --out split");
     assert_eq!([&split["objects"], &split["rows"]], [3, 6]);
     assert_eq!(sandbox.ok("pir pack films --from split --out next")["kept"], 3);
+}
+
+#[test]
+fn only_media_have_a_bitrate() {
+    let sandbox = with_films(&[("a.json", 10), ("b.png", 9000)]);
+    let text = sandbox.run("pir pack films --out lib").stdout;
+    assert!(text.contains("\"b.png\" has 9000B") && !text.contains("Mbps"), "{text}");
+    let report = sandbox.ok("pir pack films --from lib --out next");
+    assert_eq!(report["long_objects"], json!([{"name": "b.png", "bytes": 9000}]));
+    assert!(!sandbox.run("pir pack films --row-size 99 --out short").stderr.contains("Mbps"));
+    assert!(sandbox.run("pir pack films --mbps 4 --out chosen").stdout.contains("would fit at"));
 }
 
 #[test]
@@ -41,7 +52,7 @@ fn hidden_files_are_published_only_when_asked_for() {
     let sandbox = with_films(&files.map(|name| (name, 10)));
     let names = |library: &str| {
         let generation = read_generation(&sandbox.path(library).join("public")).unwrap();
-        generation.manifest().objects.iter().map(|it| it.name.clone()).collect::<Vec<_>>()
+        generation.objects().iter().map(|it| it.name).collect::<Vec<_>>()
     };
     let report = sandbox.ok("pir pack films --out lib");
     assert_eq!(names("lib"), ["a.b", "season/one"]);

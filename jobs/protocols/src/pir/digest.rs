@@ -1,4 +1,4 @@
-//! The hash that names generations, rows and hints.
+//! The hash that names generations, rows, packs and hints.
 
 use std::fmt;
 
@@ -18,5 +18,21 @@ impl Digest {
 impl fmt::Display for Digest {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(&hex::encode(self.0))
+    }
+}
+
+/// Hashes a file, piece by piece.
+#[derive(Default)]
+pub struct Hasher(Sha256);
+
+impl Hasher {
+    /// Takes the next bytes.
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    /// The hash of all of them.
+    pub fn finish(self) -> Digest {
+        Digest(self.0.finalize().into())
     }
 }

@@ -1,6 +1,6 @@
 //! Why a PIR file or message is refused.
 
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
 
 use crate::format::FormatError;
 
@@ -27,7 +27,7 @@ pub(super) fn require(holds: bool, rule: &'static str) -> Result<(), DocumentErr
 }
 
 /// Reads the fields of a document whose envelope shows it to be public, so the error may quote it.
-pub(super) fn parse_public<T: DeserializeOwned>(json: &[u8]) -> Result<T, DocumentError> {
+pub(super) fn parse_public<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, DocumentError> {
     serde_json::from_slice(json).map_err(|error| {
         // The text may come from a server.
         let reason = error.to_string().chars().filter(|c| !c.is_control()).take(200).collect();

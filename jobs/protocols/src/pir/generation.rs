@@ -1,67 +1,58 @@
-//! Signing a manifest, and reading a signed one.
+//! Reading a signed manifest.
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::error::{parse_public, require};
 use super::lwe::{self, Hint};
-use super::{
-    Digest, DocumentError, Layout, Manifest, Object, Part, Publisher, PublisherKey, Scheme,
-};
+use super::objects::Listing;
+use super::table::Table;
+use super::{Digest, DocumentError, Layout, Manifest, Objects, Publisher, Scheme};
 use crate::format::Json;
+use crate::oprf;
 
-const FORMAT: Json = Json::new("hushmill-pir-manifest", "a PIR manifest");
+pub(super) const FOLDER_FORMAT: Json = Json::new("hushmill-pir-manifest", "a PIR manifest");
+/// Version 2 has a table in place of objects.
+pub(super) const TABLE_FORMAT: Json = FOLDER_FORMAT.up_to(2);
 
-impl Manifest {
-    /// Checks the fields and signs them. An `lwe` manifest needs [`Self::sign_with_hint`].
-    pub fn sign(&self, key: &PublisherKey) -> Result<Generation, DocumentError> {
-        Self::sign_file(FORMAT.write_line(self), key)
-    }
+#[derive(Deserialize)]
+struct Header {
+    version: u64,
+    scheme: String,
+}
 
-    /// Checks the fields of an `lwe` manifest, and signs them with the hash of its hint.
-    pub fn sign_with_hint(
-        &self,
-        key: &PublisherKey,
-        hint: Digest,
-    ) -> Result<Generation, DocumentError> {
-        #[derive(Serialize)]
-        struct Fields<'a> {
-            #[serde(flatten)]
-            common: &'a Manifest,
-            lwe: lwe::Parameters,
-        }
-        require(self.scheme == Scheme::Lwe, "only an lwe library has a hint")?;
-        let fields = Fields { common: self, lwe: lwe::Parameters::with_hint(hint) };
-        Self::sign_file(FORMAT.write_line(&fields), key)
-    }
+#[derive(Deserialize)]
+struct Fields<'a> {
+    scheme: Scheme,
+    publisher: Publisher,
+    number: u64,
+    oprf_key: Option<oprf::PublicKey>,
+    layout: Option<Layout>,
+    #[serde(borrow, default)]
+    objects: Vec<&'a RawValue>,
+    table: Option<Table>,
+    lwe: Option<lwe::Parameters>,
+}
 
-    fn sign_file(mut file: Vec<u8>, key: &PublisherKey) -> Result<Generation, DocumentError> {
-        let signature = key.sign(&file[..file.len() - 1]);
-        file.extend(hex::encode(signature).bytes().chain(*b"\n"));
-        Generation::verify(file, key.publisher())
-    }
+fn present<T>(field: Option<T>, name: &str) -> Result<T, DocumentError> {
+    field.ok_or_else(|| DocumentError::Malformed { reason: format!("missing field `{name}`") })
+}
 
-    fn check(&self) -> Result<(), DocumentError> {
-        self.layout.check()?;
-        let rows = self.parts().count();
-        require((1..=Self::MAX_ROWS).contains(&rows), "a library has 1 to 1,048,576 rows")?;
-        let ordered = self.objects.is_sorted_by(|a, b| a.name < b.name);
-        require(ordered, "names are distinct, and in byte order")?;
-        let complete = |object: &Object| {
-            !object.parts.is_empty() && object.id.is_some() == self.oprf_key.is_some()
-        };
-        require(self.objects.iter().all(complete), "an object has parts, and an id unless plain")?;
-        let (framing, row_bytes) = (self.framing(), self.layout.row_bytes());
-        let fits =
-            |part: &Part| part.bytes <= row_bytes && framing.sealed_bytes(part.bytes) <= row_bytes;
-        require(self.parts().all(fits), "each part fits a row")?;
-        if self.scheme == Scheme::Lwe {
-            let most_parts = self.objects.iter().map(|object| object.parts.len()).max();
-            lwe::check_shape(rows, row_bytes, most_parts.unwrap_or(1) as u64)?;
-        }
-        Ok(())
-    }
+/// Checks the format and the signature, and gives the length of the body.
+fn check_signature(file: &mut Vec<u8>, publisher: Publisher) -> Result<usize, DocumentError> {
+    require(file.len() <= Manifest::MAX_BYTES, "a manifest is at most 256MiB long")?;
+    let mut lines = file.splitn(2, |&byte| byte == b'\n');
+    let body = lines.next().unwrap_or_default();
+    TABLE_FORMAT.check(body)?;
+    let digits = lines.next().and_then(|line| line.strip_suffix(b"\n"));
+    // One spelling only, or anyone could give a manifest a second id.
+    let digits = digits.filter(|digits| !digits.iter().any(u8::is_ascii_uppercase));
+    let signature = digits.and_then(|digits| hex::FromHex::from_hex(digits).ok());
+    let length = body.len();
+    publisher.verify(file, length, &signature.ok_or(DocumentError::Signature)?)?;
+    Ok(length)
 }
 
 /// A manifest whose signature and rules have been checked.
@@ -69,46 +60,48 @@ impl Manifest {
 pub struct Generation {
     id: Digest,
     manifest: Manifest,
-    /// Entry i is the number of rows that the first i objects take.
-    rows_before: Vec<usize>,
+    rows: usize,
+    listing: Listing,
+    table: Option<Table>,
     hint: Option<Hint>,
-    file: Vec<u8>,
+    pub(super) file: Vec<u8>,
 }
 
 impl Generation {
     /// Reads a signed manifest.
-    pub fn verify(file: Vec<u8>, publisher: Publisher) -> Result<Self, DocumentError> {
-        #[derive(Deserialize)]
-        struct Header {
-            scheme: String,
-        }
-        require(file.len() <= Manifest::MAX_BYTES, "a manifest is at most 256MiB long")?;
-        let mut lines = file.splitn(2, |&byte| byte == b'\n');
-        let body = lines.next().unwrap_or_default();
-        FORMAT.check(body)?;
-        let digits = lines.next().and_then(|line| line.strip_suffix(b"\n"));
-        // One spelling only, or anyone could give a manifest a second id.
-        let digits = digits.filter(|digits| !digits.iter().any(u8::is_ascii_uppercase));
-        let signature = digits.and_then(|digits| hex::FromHex::from_hex(digits).ok());
-        publisher.verify(body, &signature.ok_or(DocumentError::Signature)?)?;
-
-        let Header { scheme } = parse_public(body)?;
+    pub fn verify(mut file: Vec<u8>, publisher: Publisher) -> Result<Self, DocumentError> {
+        let length = check_signature(&mut file, publisher)?;
+        let body = &file[..length];
+        let Header { version, scheme } = parse_public(body)?;
         if serde_json::from_value::<Scheme>(scheme.as_str().into()).is_err() {
             return Err(DocumentError::UnknownScheme { name: scheme });
         }
-        let manifest: Manifest = parse_public(body)?;
-        require(manifest.publisher == publisher, "a manifest names the key that signs it")?;
-        manifest.check()?;
-        let mut hint = None;
-        if manifest.scheme == Scheme::Lwe {
-            let section: lwe::Section = parse_public(body)?;
-            hint = Some(Hint::new(&manifest, section.lwe.check()?));
-        }
-        let mut rows_before = vec![0];
-        for (index, object) in manifest.objects.iter().enumerate() {
-            rows_before.push(rows_before[index] + object.parts.len());
-        }
-        Ok(Self { id: Digest::of(&file), manifest, rows_before, hint, file })
+        let fields: Fields = parse_public(body)?;
+        let Fields { scheme, number, oprf_key, .. } = fields;
+        require(fields.publisher == publisher, "a manifest names the key that signs it")?;
+
+        let table = (version > 1).then(|| present(fields.table, "table")).transpose()?;
+        let layout = match &table {
+            Some(table) => table.shape.check().map(|()| table.shape.layout())?,
+            None => present(fields.layout, "layout")?,
+        };
+        layout.check()?;
+        let manifest = Manifest { scheme, publisher, number, oprf_key, layout };
+        let listing = match table {
+            Some(_) => Listing::default(),
+            None => Listing::new(body, &fields.objects, &manifest)?,
+        };
+        let rows = table.as_ref().map_or(listing.rows(), |table| table.shape.rows());
+        scheme.check_shape(
+            rows,
+            manifest.layout.row_bytes(),
+            listing.most_parts().max(1) as u64,
+        )?;
+        let hint = match scheme {
+            Scheme::Xor => None,
+            Scheme::Lwe => Some(Hint::new(&manifest, rows, present(fields.lwe, "lwe")?.check()?)),
+        };
+        Ok(Self { id: Digest::of(&file), manifest, rows, listing, table, hint, file })
     }
 
     /// The hash of [`Self::file`], by which requests name this generation.
@@ -128,13 +121,17 @@ impl Generation {
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.rows_before[self.manifest.objects.len()]
+        self.rows
     }
 
-    /// The row of an object's first part. It is looked up, because counting the rows before it
-    /// would delay a client's query by a time that depends on the object.
-    pub fn first_row(&self, object: &Object) -> usize {
-        self.rows_before[self.manifest.objects.partition_point(|other| other.name < object.name)]
+    /// The objects of a folder. A table has none.
+    pub fn objects(&self) -> Objects<'_> {
+        self.listing.in_file(&self.file)
+    }
+
+    /// What a client needs to find a key, if this is a table.
+    pub fn table(&self) -> Option<&Table> {
+        self.table.as_ref()
     }
 
     /// The length of a query.

@@ -46,12 +46,28 @@ impl Publisher {
         Ok(file.publisher)
     }
 
-    pub(super) fn verify(self, body: &[u8], signature: &[u8; 64]) -> Result<(), DocumentError> {
-        let message = [SIGNATURE_LABEL, body].concat();
-        VerifyingKey::from_bytes(&self.0)
-            .and_then(|key| key.verify_strict(&message, &Signature::from_bytes(signature)))
-            .map_err(|_| DocumentError::Signature)
+    /// Checks the signature on the first `body` bytes of `file`, which it leaves as it was.
+    pub(super) fn verify(
+        self,
+        file: &mut Vec<u8>,
+        body: usize,
+        signature: &[u8; 64],
+    ) -> Result<(), DocumentError> {
+        let verified = with_label(file, body, |message| {
+            let key = VerifyingKey::from_bytes(&self.0)?;
+            key.verify_strict(message, &Signature::from_bytes(signature))
+        });
+        verified.map_err(|_| DocumentError::Signature)
     }
+}
+
+/// Lends out the signed message. A manifest can be too long to copy, so it makes way for the label.
+fn with_label<T>(file: &mut Vec<u8>, body: usize, apply: impl FnOnce(&[u8]) -> T) -> T {
+    file.reserve_exact(SIGNATURE_LABEL.len());
+    file.splice(..0, SIGNATURE_LABEL.iter().copied());
+    let outcome = apply(&file[..SIGNATURE_LABEL.len() + body]);
+    file.drain(..SIGNATURE_LABEL.len());
+    outcome
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,8 +111,13 @@ impl PublisherKey {
         Ok(Self(SigningKey::from_bytes(&file.secret)))
     }
 
-    pub(super) fn sign(&self, body: &[u8]) -> [u8; 64] {
-        self.0.sign(&[SIGNATURE_LABEL, body].concat()).to_bytes()
+    pub(super) fn sign(&self, body: &mut Vec<u8>) -> [u8; 64] {
+        with_label(body, body.len(), |message| self.0.sign(message).to_bytes())
+    }
+
+    /// A secret for another purpose, which only the publisher can derive.
+    pub(super) fn derive(&self, context: &str) -> Zeroizing<[u8; 32]> {
+        Zeroizing::new(blake3::derive_key(context, self.0.as_bytes()))
     }
 }
 

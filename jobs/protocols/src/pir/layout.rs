@@ -47,6 +47,17 @@ impl Layout {
         Ok(layout)
     }
 
+    /// A row that is answered whole, as a table's is. Nothing is played, so the rate has no effect.
+    pub(super) fn whole(row_bytes: usize) -> Self {
+        Self {
+            row_bytes: row_bytes as u64,
+            chunk_bytes: row_bytes.next_power_of_two().max(*CHUNK_BYTES.start()),
+            columns: vec![0],
+            bits_per_second: *BITS_PER_SECOND.end(),
+            delay_ms: 1_000,
+        }
+    }
+
     pub(super) fn check(&self) -> Result<(), DocumentError> {
         let chunk_fits = CHUNK_BYTES.contains(&self.chunk_bytes);
         require(

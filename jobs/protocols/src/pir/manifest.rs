@@ -1,8 +1,9 @@
-//! What a publisher signs: one generation's objects, and how they are laid out.
+//! What a publisher signs: the fields that every generation has.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Framing, Layout, ObjectId, Part, Publisher};
+use super::error::require;
+use super::{DocumentError, Framing, Layout, Publisher, lwe};
 use crate::oprf;
 
 /// How a library is queried.
@@ -40,10 +41,45 @@ impl Scheme {
             Self::Lwe => 4,
         }
     }
+
+    /// Adds the answer for some rows to that for others.
+    pub fn add(self, sum: &mut [u8], part: &[u8]) {
+        match self {
+            Self::Xor => sum.iter_mut().zip(part).for_each(|(sum, byte)| *sum ^= byte),
+            Self::Lwe => {
+                for (sum, &word) in sum.as_chunks_mut().0.iter_mut().zip(part.as_chunks().0) {
+                    let word = u32::from_le_bytes(*sum).wrapping_add(u32::from_le_bytes(word));
+                    *sum = word.to_le_bytes();
+                }
+            }
+        }
+    }
+
+    /// Refuses a library in which this scheme cannot fetch `most_parts` of its rows at once.
+    pub fn check_shape(
+        self,
+        rows: usize,
+        row_bytes: u64,
+        most_parts: u64,
+    ) -> Result<(), DocumentError> {
+        require((1..=Manifest::MAX_ROWS).contains(&rows), "a library has 1 to 1,048,576 rows")?;
+        match self {
+            Self::Xor => Ok(()),
+            Self::Lwe => lwe::check_shape(rows, row_bytes, most_parts),
+        }
+    }
+
+    /// The length of the hint for rows of this length, without its header. It is 0 if there is none.
+    pub fn hint_bytes(self, row_bytes: u64) -> u64 {
+        match self {
+            Self::Xor => 0,
+            Self::Lwe => 4 * lwe::DIMENSION as u64 * row_bytes,
+        }
+    }
 }
 
-/// The fields of a manifest.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The fields of a manifest, without the objects or the table that it describes.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Manifest {
     /// How the library is queried.
     pub scheme: Scheme,
@@ -55,27 +91,6 @@ pub struct Manifest {
     pub oprf_key: Option<oprf::PublicKey>,
     /// What all rows share.
     pub layout: Layout,
-    /// In byte order of names. Their parts, in this order, are the rows.
-    pub objects: Vec<Object>,
-}
-
-/// One title.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Object {
-    /// Its path in the packed folder, with `/` between the folders.
-    pub name: String,
-    /// What its key derives from, unless the library is plain.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub id: Option<ObjectId>,
-    /// One, unless it was split.
-    pub parts: Vec<Part>,
-}
-
-impl Object {
-    /// Its length.
-    pub fn bytes(&self) -> u64 {
-        self.parts.iter().map(|part| part.bytes).sum()
-    }
 }
 
 impl Manifest {
@@ -85,19 +100,8 @@ impl Manifest {
     /// The longest signed manifest.
     pub const MAX_BYTES: usize = 256 << 20;
 
-    /// Each row's part, in order.
-    pub fn parts(&self) -> impl Iterator<Item = &Part> {
-        self.objects.iter().flat_map(|object| &object.parts)
-    }
-
     /// How content is sealed into rows.
     pub fn framing(&self) -> Framing {
         Framing::new(self.layout.chunk_bytes(), self.oprf_key.is_some())
-    }
-
-    /// The object of this name.
-    pub fn object(&self, name: &str) -> Option<&Object> {
-        let found = self.objects.binary_search_by(|object| object.name.as_str().cmp(name));
-        found.ok().map(|index| &self.objects[index])
     }
 }

@@ -1,6 +1,59 @@
-//! The two queries that fetch one row.
+//! The client's side of each scheme: the queries that fetch some rows, and the rows from their answers.
+
+use std::io::{self, Read};
 
 use rand::CryptoRng;
+
+use super::lwe::{Mask, Secrets};
+use super::{Generation, Scheme};
+
+/// What a client keeps while a batch of rows is on its way.
+pub struct Retrieval(State);
+
+enum State {
+    Xor,
+    Lwe(Vec<Mask>),
+}
+
+impl Retrieval {
+    /// Also gives what to send to each operator: a query for each of `rows`, end to end.
+    ///
+    /// `hint` is the generation's, already checked. It is not read if the scheme has none.
+    pub fn new(
+        generation: &Generation,
+        rows: &[usize],
+        hint: impl Read,
+        rng: &mut impl CryptoRng,
+    ) -> io::Result<(Self, Vec<Vec<u8>>)> {
+        match generation.manifest().scheme {
+            Scheme::Xor => {
+                let mut requests = vec![Vec::new(); 2];
+                for &row in rows {
+                    let shares = query_shares(generation.rows(), row, rng);
+                    requests.iter_mut().zip(shares).for_each(|(all, share)| all.extend(share));
+                }
+                Ok((Self(State::Xor), requests))
+            }
+            Scheme::Lwe => {
+                let described = generation.hint().expect("an lwe generation has a hint");
+                let (secrets, queries) = Secrets::with_queries(described, rows, rng);
+                Ok((Self(State::Lwe(secrets.into_masks(hint)?)), vec![queries]))
+            }
+        }
+    }
+
+    /// The bytes of the `nth` row from `offset` on, unchecked, from each operator's answer for them.
+    pub fn decode(&self, nth: usize, offset: usize, answers: &[impl AsRef<[u8]>]) -> Vec<u8> {
+        match &self.0 {
+            State::Xor => {
+                let mut row = answers[0].as_ref().to_vec();
+                Scheme::Xor.add(&mut row, answers[1].as_ref());
+                row
+            }
+            State::Lwe(masks) => masks[nth].remove(offset, answers[0].as_ref()),
+        }
+    }
+}
 
 /// Two queries that differ only in the bit of `row`. Each alone is uniformly random, and the XOR
 /// of their answers is that row.

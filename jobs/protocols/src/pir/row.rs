@@ -101,6 +101,8 @@ pub enum Corruption {
     Chunk { chunk: u64 },
     #[error("chunk {chunk} is as the publisher signed it, but the object's key does not open it")]
     Key { chunk: u64 },
+    #[error("a row of the table does not match what the publisher signed")]
+    Row,
 }
 
 /// Checks one row, chunk by chunk from the first.

@@ -4,12 +4,15 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use ed25519_dalek::{Signer, SigningKey};
-use hushmill_protocols::pir::lwe::{self, DIMENSION, Hint, HintHasher, Secret};
+use hushmill_protocols::pir::lwe::{self, DIMENSION, Hint, Mask, Secrets};
 use hushmill_protocols::pir::{
-    DocumentError, Generation, Layout, Manifest, Object, Part, Publisher, PublisherKey, Scheme,
+    DocumentError, Generation, Hasher, Layout, Manifest, Object, Part, Publisher, PublisherKey,
+    Scheme,
 };
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
+
+use super::pir::draft;
 
 const FROZEN_PUBLISHER: &[u8] = include_bytes!("../../../frozen/lwe/public/publisher.pub");
 const FROZEN_MANIFEST: &[u8] = include_bytes!("../../../frozen/lwe/public/manifest");
@@ -36,40 +39,47 @@ fn key() -> PublisherKey {
 }
 
 /// One object in this many rows. Its hashes are of nothing, since no test here opens a row.
-fn manifest(rows: usize, row_bytes: u64) -> Manifest {
-    let part = Part { bytes: 1, root: HintHasher::default().finish() };
-    Manifest {
+fn manifest(rows: usize, row_bytes: u64) -> (Manifest, Object) {
+    let part = Part { bytes: 1, root: Hasher::default().finish() };
+    let manifest = Manifest {
         scheme: Scheme::Lwe,
         publisher: key().publisher(),
         number: 1,
         oprf_key: None,
         layout: Layout::doubling(row_bytes, 4096, 4_000_000, Duration::from_secs(1)).unwrap(),
-        objects: vec![Object { name: "a".into(), id: None, parts: vec![part; rows] }],
-    }
+    };
+    (manifest, Object { name: "a".into(), id: None, parts: vec![part; rows] })
 }
 
-fn sign(manifest: &Manifest) -> Result<Generation, DocumentError> {
-    manifest.sign_with_hint(&key(), HintHasher::default().finish())
+fn sign((manifest, object): &(Manifest, Object)) -> Result<Generation, DocumentError> {
+    let drafted = draft(manifest, std::slice::from_ref(object)).sign(&key())?;
+    drafted.with_hint(&key(), Hasher::default().finish())
+}
+
+/// A query for one row, and its mask under the hint in `file`.
+fn ask(hint: &Hint, row: usize, file: &[u8], rng: &mut StdRng) -> (Mask, Vec<u8>) {
+    let (secrets, query) = Secrets::with_queries(hint, &[row], rng);
+    (secrets.into_masks(file).unwrap().remove(0), query)
 }
 
 #[test]
 fn every_row_of_the_frozen_library_comes_back() {
     let publisher = Publisher::from_file(FROZEN_PUBLISHER).unwrap();
     let generation = Generation::verify(FROZEN_MANIFEST.into(), publisher).unwrap();
-    let (hint, mut hasher) = (generation.hint().unwrap(), HintHasher::default());
+    let (hint, mut hasher) = (generation.hint().unwrap(), Hasher::default());
     hasher.update(FROZEN_HINT);
     assert_eq!((hasher.finish(), FROZEN_HINT.len() as u64), (hint.digest(), hint.bytes()));
     assert!(hint_file(hint, &FROZEN_ROWS) == FROZEN_HINT);
 
     let rng = &mut StdRng::seed_from_u64(2);
     for (row, expected) in FROZEN_ROWS.into_iter().enumerate() {
-        let (secret, query) = Secret::with_query(hint, row, rng);
-        let (mask, answer) = (secret.into_mask(FROZEN_HINT).unwrap(), answer(&FROZEN_ROWS, &query));
+        let (mask, query) = ask(hint, row, FROZEN_HINT, rng);
+        let answer = answer(&FROZEN_ROWS, &query);
         assert_eq!(mask.remove(0, &answer), expected);
         assert_eq!(mask.remove(1, &answer[4..]), expected[1..]);
         assert_eq!(mask.remove(usize::MAX, &answer), b"");
     }
-    assert!(Secret::with_query(hint, 0, rng).0.into_mask(&FROZEN_HINT[1..]).is_err());
+    assert!(Secrets::with_queries(hint, &[0], rng).0.into_masks(&FROZEN_HINT[1..]).is_err());
 }
 
 /// An answer that is moved to one deviation short of the rounding's edge goes over it in 16% of
@@ -89,8 +99,8 @@ fn the_noise_is_what_the_bound_assumes_for_the_worst_bytes() {
     let shift = (1 << 23) - (128.0 * 6.4 * (ROWS as f64).sqrt()) as u32;
     let mut wrong = 0;
     for row in [0, 1, 100, ROWS - 1] {
-        let (secret, query) = Secret::with_query(hint, row, rng);
-        let (mask, mut answer) = (secret.into_mask(&file[..]).unwrap(), answer(&rows, &query));
+        let (mask, query) = ask(hint, row, &file, rng);
+        let mut answer = answer(&rows, &query);
         assert!(mask.remove(0, &answer) == rows[row]);
         for word in answer.as_chunks_mut().0 {
             *word = u32::from_le_bytes(*word).wrapping_add(shift).to_le_bytes();
@@ -106,12 +116,13 @@ fn each_query_has_a_new_secret_and_each_generation_new_vectors() {
     let mut manifest = manifest(4096, 1);
     let generation = sign(&manifest).unwrap();
     let (hint, rng) = (generation.hint().unwrap(), &mut StdRng::seed_from_u64(4));
-    let [first, second] = [(); 2].map(|()| Secret::with_query(hint, 7, rng).1);
+    let queries = Secrets::with_queries(hint, &[7, 7], rng).1;
+    let (first, second) = queries.split_at(queries.len() / 2);
     // Under one secret, the words would differ only by their small errors.
     let same_tops = (3..first.len()).step_by(4).filter(|&at| first[at] == second[at]).count();
     assert!(same_tops < 40, "{same_tops} of 4,096, where chance gives 16");
 
-    manifest.number = 2;
+    manifest.0.number = 2;
     assert_ne!(hint.public_vector(0), hint.public_vector(1));
     assert_ne!(hint.public_vector(0), sign(&manifest).unwrap().hint().unwrap().public_vector(0));
 }
@@ -128,7 +139,7 @@ fn every_byte_of_a_secret_is_random() {
             let at = Hint::HEADER_BYTES + j * hint.answer_bytes() + 4 * j;
             file[at..at + 4].copy_from_slice(&(1u32 << shift).to_le_bytes());
         }
-        let mask = Secret::with_query(hint, 0, rng).0.into_mask(&file[..]).unwrap();
+        let (mask, _) = ask(hint, 0, &file, rng);
         let bytes = mask.remove(0, &[0; 4 * DIMENSION]);
         let zeros = bytes.iter().filter(|&&byte| byte == 0).count();
         let values = bytes.iter().collect::<HashSet<_>>().len();
@@ -153,7 +164,8 @@ fn the_bound_is_that_of_the_docs_and_a_shape_that_breaks_it_is_refused() {
     let refusal = lwe::check_shape(1 << 20, 1 << 20, 2_300).unwrap_err();
     assert!(refusal.to_string().contains("2^-40"));
     assert!(sign(&manifest(1, 1 << 20)).is_ok());
-    assert!(sign(&Manifest { scheme: Scheme::Xor, ..manifest(1, 1) }).is_err());
+    let (small, object) = manifest(1, 1);
+    assert!(sign(&(Manifest { scheme: Scheme::Xor, ..small }, object)).is_err());
     assert!(sign(&manifest(1, (1 << 20) + 1)).unwrap_err().to_string().contains("1MiB"));
 }
 

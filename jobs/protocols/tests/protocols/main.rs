@@ -10,6 +10,7 @@ mod oprf;
 #[cfg(feature = "blst")]
 mod pass;
 mod pir;
+mod pir_table;
 #[cfg(feature = "prio")]
 mod poplar;
 mod star;

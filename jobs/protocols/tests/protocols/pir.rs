@@ -5,8 +5,8 @@ use hushmill_protocols::pir::plan::{
     Cost, Group, Machine, Plan, PlanError, Workload, fleet_of_the_paper,
 };
 use hushmill_protocols::pir::{
-    ColumnRange, Corruption, Descriptor, DocumentError, Framing, Generation, KeyServerKey, Layout,
-    Manifest, Object, ObjectId, ObjectKey, Opener, Part, Publisher, PublisherKey, Scheme,
+    ColumnRange, Corruption, Descriptor, DocumentError, Draft, Framing, Generation, KeyServerKey,
+    Layout, Manifest, Object, ObjectId, ObjectKey, Opener, Part, Publisher, PublisherKey, Scheme,
     query_shares,
 };
 use rand::rngs::StdRng;
@@ -131,6 +131,12 @@ fn a_descriptors_machines_may_not_share_a_column() {
     assert!(matches!(Descriptor::decode(&descriptor.encode()), Err(DocumentError::Rule(_))));
 }
 
+pub(super) fn draft(manifest: &Manifest, objects: &[Object]) -> Draft {
+    let mut draft = Draft::of_folder(manifest);
+    objects.iter().for_each(|object| draft.push(object));
+    draft
+}
+
 #[test]
 fn a_manifest_is_refused_if_changed_newer_or_against_the_rules() {
     let rng = &mut StdRng::seed_from_u64(5);
@@ -143,12 +149,15 @@ fn a_manifest_is_refused_if_changed_newer_or_against_the_rules() {
         number: 1,
         oprf_key: None,
         layout: Layout::doubling(9, 4096, 4_000_000, Duration::from_secs(15)).unwrap(),
-        objects: vec![object("Z\n"), object("a")],
     };
-    let file = manifest.sign(&key).unwrap().file().to_vec();
+    let objects = vec![object("Z\n"), object("a")];
+    let file = draft(&manifest, &objects).sign(&key).unwrap().file().to_vec();
     let verify = |file| Generation::verify(file, key.publisher());
-    assert_eq!(verify(file.clone()).unwrap().manifest(), &manifest);
-    assert_eq!(verify(file.clone()).unwrap().first_row(manifest.object("a").unwrap()), 1);
+    let generation = verify(file.clone()).unwrap();
+    assert_eq!(generation.manifest(), &manifest);
+    assert!(generation.objects().iter().eq(objects.clone()));
+    assert_eq!(generation.objects().find("a"), Some((object("a"), 1)));
+    assert_eq!(["", "Z", "b"].map(|name| generation.objects().find(name)), [None, None, None]);
 
     for at in 0..file.len() {
         let mut changed = file.clone();
@@ -157,29 +166,29 @@ fn a_manifest_is_refused_if_changed_newer_or_against_the_rules() {
     }
     let stranger = PublisherKey::generate(rng).publisher();
     assert_eq!(Generation::verify(file.clone(), stranger).unwrap_err(), DocumentError::Signature);
-    let newer = String::from_utf8(file).unwrap().replace("\"version\":1", "\"version\":2");
+    let newer = String::from_utf8(file).unwrap().replace("\"version\":1", "\"version\":3");
     assert_eq!(
         verify(newer.into()).unwrap_err(),
-        DocumentError::Format(FormatError::NewerVersion { found: 2 })
+        DocumentError::Format(FormatError::NewerVersion { found: 3 })
     );
 
-    let breaches: [fn(&mut Manifest); 7] = [
-        |manifest| manifest.publisher = serde_json::from_value("01".repeat(32).into()).unwrap(),
-        |manifest| {
+    let breaches: [fn(&mut Manifest, &mut Vec<Object>); 7] = [
+        |manifest, _| manifest.publisher = serde_json::from_value("01".repeat(32).into()).unwrap(),
+        |manifest, _| {
             let mut layout = serde_json::to_value(&manifest.layout).unwrap();
             layout["columns"][0] = 1.into();
             manifest.layout = serde_json::from_value(layout).unwrap();
         },
-        |manifest| manifest.objects.clear(),
-        |manifest| manifest.objects.reverse(),
-        |manifest| manifest.objects[0].parts.clear(),
-        |manifest| manifest.objects[0].parts[0].bytes = 10,
-        |manifest| manifest.objects[0].parts[0].bytes = u64::MAX,
+        |_, objects| objects.clear(),
+        |_, objects| objects.reverse(),
+        |_, objects| objects[0].parts.clear(),
+        |_, objects| objects[0].parts[0].bytes = 10,
+        |_, objects| objects[0].parts[0].bytes = u64::MAX,
     ];
     for breach in breaches {
-        let mut manifest = manifest.clone();
-        breach(&mut manifest);
-        assert!(matches!(manifest.sign(&key), Err(DocumentError::Rule(_))));
+        let (mut manifest, mut objects) = (manifest.clone(), objects.clone());
+        breach(&mut manifest, &mut objects);
+        assert!(matches!(draft(&manifest, &objects).sign(&key), Err(DocumentError::Rule(_))));
     }
 }
 
@@ -253,7 +262,7 @@ fn the_manifest_format_is_frozen() {
         "1edb84b0ec20aec66f80aba6a769f8ad01ef64fa8c7f6887333b494bcb2c162f"
     );
     assert_eq!((generation.rows(), generation.layout().columns()), (3, 2));
-    assert_eq!(generation.manifest().object("é/b").unwrap().bytes(), 9000);
+    assert_eq!(generation.objects().find("é/b").unwrap().0.bytes(), 9000);
 }
 
 #[test]

@@ -38,6 +38,8 @@ fn readers() -> Vec<Reader> {
         other("feldman", resume, &["unfinished/"]),
         other("pir", "pir merge shard --out answers.csv", &["shard/"]),
         other("pir", "pir pack films --from lib --out next", &["lib/"]),
+        other("table", "pir pack 2.csv --key id --value name --from next --out n", &["next/"]),
+        other("table", "pir check --library packed/public", &["packed/public/rows"]),
         other("star", &format!("{aggregate} --out next"), &["ledger/"]),
         other("star", "star merge shard --no-ledger --out next", &["shard/"]),
     ]

@@ -173,6 +173,29 @@ fn a_library_is_served_and_has_a_next_generation() {
 }
 
 #[test]
+fn a_table_is_served_in_each_scheme_and_keeps_its_rows_in_the_next_generation() {
+    let sandbox = thaw("table");
+    let start = |command: String| Server::start(&mut sandbox.command(&command));
+    let node = |library| start(format!("pir serve --library {library}/public"));
+    let keys = start("pir keys --library lib/public next/public --secret lib/secret".into());
+    for (library, eight) in [("lib", "8|name 8"), ("next", "8|eight"), ("lwe", "8|name 8")] {
+        let nodes = [node(library), node(library)];
+        let servers = match library {
+            "lwe" => format!("{} --hint-cache hints", nodes[0].url),
+            _ => format!("{},{} --key-server {}", nodes[0].url, nodes[1].url, keys.url),
+        };
+        let (publisher, out) =
+            (format!("{library}/public/publisher.pub"), format!("{library}.csv"));
+        let lookup = format!("pir lookup keys.csv --nodes {servers} --publisher {publisher}");
+        sandbox.ok(&format!("{lookup} --text --out {out}"));
+        assert_eq!(sandbox.table(&out, &["key", "value"]), ["1|name 1", eight, "nobody|"]);
+    }
+    let report = sandbox.ok("pir pack 2.csv --key id --value name --from next --out third");
+    assert_eq!([&report["kept_rows"], &report["new_bytes"]], [&report["rows"], &json!(0)]);
+    assert_eq!(sandbox.ok("pir check --library packed/public")["rows"], 65);
+}
+
+#[test]
 fn a_query_has_the_answer_that_its_shard_stored() {
     let sandbox = thaw("pir");
     sandbox.ok("pir answer queries.csv --library lib/public --out answered.csv");

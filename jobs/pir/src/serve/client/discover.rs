@@ -1,15 +1,49 @@
 //! From the servers' descriptors to one generation, and the machines that serve it.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use futures_util::future::try_join_all;
-use hushmill_http::remote::{Options, Remote};
+use hushmill_http::remote::{Options, Remote, RemoteError};
 use hushmill_protocols::pir::{
-    ColumnRange, Descriptor, Generation, Layout, Manifest, Offer, Publisher, Role,
+    ColumnRange, Descriptor, Generation, Layout, Manifest, Offer, Publisher, Role, Shard,
 };
 
 use super::ClientError;
 use crate::serve::catalog::{DESCRIPTOR_PATH, path_of};
+
+/// Makes one [`Remote`] for each URL, so that asking a server again needs no new connection.
+pub(super) struct Dialer {
+    options: Options,
+    dial: fn(&str, &Options) -> Result<Remote, RemoteError>,
+    known: Mutex<HashMap<String, Remote>>,
+}
+
+impl Dialer {
+    /// Two operators' machines and a key server are fewer. More come only from changing descriptors.
+    const MOST_KNOWN: usize = 256;
+
+    pub(super) fn new(
+        options: &Options,
+        dial: fn(&str, &Options) -> Result<Remote, RemoteError>,
+    ) -> Self {
+        Self { options: options.clone(), dial, known: Mutex::default() }
+    }
+
+    pub(super) fn remote(&self, url: &str) -> Result<Remote, RemoteError> {
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(remote) = known.get(url) {
+            return Ok(remote.clone());
+        }
+        if known.len() >= Self::MOST_KNOWN {
+            known.clear();
+        }
+        let remote = (self.dial)(url, &self.options)?;
+        known.insert(url.to_owned(), remote.clone());
+        Ok(remote)
+    }
+}
 
 /// A server that has described itself.
 #[derive(Clone)]
@@ -33,6 +67,25 @@ impl Party {
             Role::Node => Err(party.unfit("it is a node, not a key server")),
             Role::KeyServer => Err(party.unfit("it is a key server, not a node")),
         }
+    }
+
+    /// Asks one of the machines that this node names.
+    async fn machine(
+        &self,
+        shard: &Shard,
+        dialer: &Dialer,
+    ) -> Result<(ColumnRange, Self), ClientError> {
+        let Some(url) = &shard.url else { return Ok((shard.columns, self.clone())) };
+        let remote = dialer.remote(url)?;
+        // A stranger's descriptor must not point this client at its own machine's ports.
+        if remote.is_loopback() && !self.remote.is_loopback() {
+            return Err(self.unfit("it names a loopback address as one of its machines"));
+        }
+        let machine = Self::ask(remote, Role::Node).await?;
+        if machine.descriptor.operator != self.descriptor.operator {
+            return Err(machine.unfit("its --operator is not that of the node that names it"));
+        }
+        Ok((shard.columns, machine))
     }
 
     fn unfit(&self, reason: &'static str) -> ClientError {
@@ -68,21 +121,10 @@ pub(super) struct Source {
 }
 
 impl Operator {
-    pub(super) async fn ask(url: &str, options: &Options) -> Result<Self, ClientError> {
-        let front = Party::ask(Remote::without_keep_alive(url, options)?, Role::Node).await?;
-        let machines = front.descriptor.shards.iter().map(async |shard| {
-            let Some(url) = &shard.url else { return Ok((shard.columns, front.clone())) };
-            let remote = Remote::without_keep_alive(url, options)?;
-            // A stranger's descriptor must not point this client at its own machine's ports.
-            if remote.is_loopback() && !front.remote.is_loopback() {
-                return Err(front.unfit("it names a loopback address as one of its machines"));
-            }
-            let machine = Party::ask(remote, Role::Node).await?;
-            if machine.descriptor.operator != front.descriptor.operator {
-                return Err(machine.unfit("its --operator is not that of the node that names it"));
-            }
-            Ok((shard.columns, machine))
-        });
+    pub(super) async fn ask(url: &str, dialer: &Dialer) -> Result<Self, ClientError> {
+        let front = Party::ask(dialer.remote(url)?, Role::Node).await?;
+        let shards = front.descriptor.shards.iter();
+        let machines: Vec<_> = shards.map(|shard| front.machine(shard, dialer)).collect();
         Ok(Self { machines: try_join_all(machines).await?, front })
     }
 
@@ -125,17 +167,22 @@ impl Operator {
 }
 
 /// The newest generation that all parties offer.
-pub(super) async fn newest_in_common(
+pub(super) fn newest_in_common(
     parties: &[&Party],
     publisher: Publisher,
-) -> Result<Generation, ClientError> {
+) -> Result<Offer, ClientError> {
     let everywhere =
         |offer: &Offer| parties.iter().all(|it| it.descriptor.generations.contains(offer));
-    let Some(offer) = parties[0].offers(publisher).filter(everywhere).max_by_key(|it| it.number)
-    else {
-        return Err(ClientError::NoCommonGeneration { offers: list_offers(parties, publisher) });
-    };
+    let newest = parties[0].offers(publisher).filter(everywhere).max_by_key(|it| it.number);
+    newest
+        .ok_or_else(|| ClientError::NoCommonGeneration { offers: list_offers(parties, publisher) })
+}
 
+/// Its manifest, from the first party that has it right.
+pub(super) async fn fetch_generation(
+    parties: &[&Party],
+    offer: Offer,
+) -> Result<Generation, ClientError> {
     let mut manifest = fetch_manifest(parties[0], offer).await;
     for party in &parties[1..] {
         if manifest.is_err() {

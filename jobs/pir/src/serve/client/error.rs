@@ -1,4 +1,4 @@
-//! Why a client did not get its object.
+//! Why a client did not get its object or its values.
 
 use std::io;
 
@@ -34,6 +34,14 @@ pub enum ClientError {
     Key { url: String, cause: OprfError },
     #[error("generation {number} has no object named {name:?}; pir list shows the names")]
     NoSuchObject { name: String, number: u64 },
+    #[error("this library is a table, and lists no keys; use pir lookup")]
+    IsTable,
+    #[error("this library is a folder of objects, and not a table; use pir get")]
+    IsFolder,
+    #[error(
+        "the servers have gone back from generation {had} to {offered}; open a new session if that is meant"
+    )]
+    WentBack { had: u64, offered: u64 },
     #[error("the download broke off at chunk {chunk}, and could not be resumed: {cause}")]
     Broken { chunk: u64, cause: RemoteError },
     #[error("{0}; a node answered wrongly, or its library is damaged")]
@@ -55,7 +63,7 @@ impl Classified for ClientError {
     fn kind(&self) -> FailureKind {
         use ClientError::*;
         match self {
-            NodeCount { .. } | SingleNode | NoKeyServer => FailureKind::Usage,
+            NodeCount { .. } | SingleNode | NoKeyServer | IsTable | IsFolder => FailureKind::Usage,
             Corrupt(_) | CorruptHint { .. } => FailureKind::CheckFailed,
             NoSuchObject { .. } => FailureKind::Input,
             Spool(_) | Output(_) | HintStorage(_) => FailureKind::Storage,
@@ -64,6 +72,7 @@ impl Classified for ClientError {
             | Unfit { .. }
             | SameOperator { .. }
             | NoCommonGeneration { .. }
+            | WentBack { .. }
             | Key { .. }
             | Broken { .. } => FailureKind::Server,
         }

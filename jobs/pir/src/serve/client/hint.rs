@@ -5,20 +5,21 @@
 //! ```
 
 use std::fs::{self, DirBuilder, DirEntry, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hushmill_http::remote::{Remote, RemoteError};
-use hushmill_protocols::pir::Generation;
-use hushmill_protocols::pir::lwe::{Hint, HintHasher};
+use hushmill_protocols::pir::lwe::Hint;
+use hushmill_protocols::pir::{Generation, Hasher};
 use tempfile::NamedTempFile;
 use tokio::time::sleep;
 
 use super::ClientError;
 use super::stream::RESUME_PAUSE;
+use crate::library::hash_file;
 use crate::serve::catalog::path_of;
 
 const PARTIAL: &str = ".partial";
@@ -72,9 +73,7 @@ pub(super) async fn obtain(
     let file = file.map_err(ClientError::HintStorage)?;
     tracing::info!("fetching the hint of generation {number}: {} bytes", hint.bytes());
     let route = path_of(generation.id(), "hint");
-    Download { node, route, hint, file: &file, hasher: HintHasher::default(), bytes: 0 }
-        .run()
-        .await?;
+    Download { node, route, hint, file: &file, hasher: Hasher::default(), bytes: 0 }.run().await?;
     if let Some((aside, path)) = aside {
         or_warn(&path, aside.persist(&path).map_err(|refusal| refusal.error));
         prune(&path, number);
@@ -95,16 +94,7 @@ fn open_if_intact(path: &Path, hint: &Hint) -> Option<HintFile> {
         return None;
     }
     let file = HintFile::from(file);
-    let (mut reader, mut hasher) = (file.clone(), HintHasher::default());
-    let mut piece = vec![0; 1 << 18];
-    loop {
-        match reader.read(&mut piece) {
-            Ok(0) => return (hasher.finish() == hint.digest()).then_some(file),
-            Ok(read) => hasher.update(&piece[..read]),
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(_) => return None,
-        }
-    }
+    (hash_file(file.clone()).ok()? == hint.digest()).then_some(file)
 }
 
 /// The folders are private, since their names say which libraries this user reads.
@@ -137,7 +127,7 @@ struct Download<'a> {
     route: String,
     hint: &'a Hint,
     file: &'a File,
-    hasher: HintHasher,
+    hasher: Hasher,
     bytes: u64,
 }
 
@@ -172,7 +162,8 @@ impl Download<'_> {
             from => node.get_streaming(&format!("{}?from={from}", self.route)).await?,
         };
         while self.bytes < self.hint.bytes() {
-            let Some(piece) = node.within(node.timeout(), response.chunk()).await? else {
+            let Some(piece) = node.within(node.timeout(), node.next_piece(&mut response)).await?
+            else {
                 let reason = "its hint ended early".to_owned();
                 return Err(RemoteError::Unreachable { url, reason }.into());
             };

@@ -84,7 +84,7 @@ impl<'a> AnswerStream<'a> {
         let fill = async {
             while bytes.len() < len {
                 if unread.is_empty() {
-                    let Some(piece) = response.chunk().await? else { break };
+                    let Some(piece) = remote.next_piece(response).await? else { break };
                     *unread = piece;
                 }
                 let count = unread.len().min(len - bytes.len());

@@ -36,7 +36,7 @@ pub(super) async fn hint(
     parameters: Result<Query<Parameters>, QueryRejection>,
 ) -> Result<Response, Refusal> {
     let shelf = node.catalog.find(&id)?;
-    let Some(end) = shelf.library().generation().hint().map(|hint| hint.bytes()) else {
+    let Some(end) = shelf.library().hint.as_ref().map(|hint| hint.bytes()) else {
         let message = "only a generation of the lwe scheme has a hint";
         return Err(Refusal::new(StatusCode::NOT_FOUND, "not_found", message));
     };
@@ -51,7 +51,8 @@ pub(super) async fn hint(
         let shelf = Arc::clone(&shelf);
         let read = move || {
             let mut piece = vec![0; PIECE_BYTES.min(end - offset) as usize];
-            let read = shelf.library().read_hint(offset, &mut piece);
+            let hint = shelf.library().hint.as_ref().expect("it was just found");
+            let read = hint.read(offset, &mut piece);
             let read = read.inspect_err(|error| tracing::error!("cannot send the hint: {error}"));
             read.map(|()| piece).map_err(io::Error::other)
         };

@@ -69,16 +69,12 @@ impl Metrics {
         self.downloads.get_or_create(&[("generation", generation.id().to_string())]).clone()
     }
 
-    pub(super) fn count_batch(
-        &self,
-        column: usize,
-        queries: usize,
-        late: u64,
-        device: &Device,
-        time: Duration,
-    ) {
+    pub(super) fn count_batch(&self, column: usize, queries: usize, late: u64) {
         self.batch_size.get_or_create(&[("column", column)]).observe(queries as f64);
         self.missed_deadlines.inc_by(late);
+    }
+
+    pub(super) fn count_time(&self, device: &Device, time: Duration) {
         let device = [("device", device.id().to_owned())];
         self.device_seconds.get_or_create(&device).inc_by(time.as_secs_f64());
     }

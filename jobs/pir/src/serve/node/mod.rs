@@ -3,8 +3,10 @@
 mod answer;
 mod batcher;
 mod hint;
+mod lookup;
 mod metrics;
 mod options;
+mod passes;
 mod schedule;
 mod state;
 
@@ -20,6 +22,7 @@ pub use self::options::NodeOptions;
 use self::schedule::assured_bytes;
 pub use self::state::Node;
 use super::catalog::{Entry, path_of};
+use super::origins::allowing;
 use crate::shelf::Shelf;
 
 impl Service for Node {
@@ -28,11 +31,13 @@ impl Service for Node {
         let hint = Router::new().route(&path_of("{id}", "hint"), get(hint::hint));
         let hint = hint.with_state(Arc::clone(&self));
         let answer = Router::new().route(&path_of("{id}", "answer"), post(answer::answer));
-        let routes = answer.with_state(self).merge(shared);
-        match player {
+        let answer = answer.route(&path_of("{id}", "lookup"), post(lookup::lookup));
+        let routes = answer.with_state(Arc::clone(&self)).merge(shared);
+        let routes = match player {
             Some(origin) => origin.may_read(routes).merge(hint),
             None => routes.merge(hint),
-        }
+        };
+        allowing(&self.options.offer.allow_origin, routes)
     }
 
     fn register(&self, registry: &mut Registry) {

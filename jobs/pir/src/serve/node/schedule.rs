@@ -18,7 +18,7 @@ use hushmill_protocols::pir::Generation;
 const ASSURED_CHUNKS: usize = 4;
 
 /// A larger batch is no faster, and would keep a thread from a chunk that falls due.
-const MAX_BATCH: usize = 1024;
+pub(super) const MAX_BATCH: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {

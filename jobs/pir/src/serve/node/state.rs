@@ -12,7 +12,6 @@ use hushmill_protocols::pir::{Generation, Role, Shard};
 use super::batcher::Batcher;
 use super::options::NodeOptions;
 use super::schedule::Limits;
-use crate::PirError;
 use crate::answerer::Answerer;
 use crate::library::Library;
 use crate::serve::SetupError;
@@ -76,15 +75,17 @@ impl Node {
     }
 
     pub(super) fn load(&self) -> Result<(), SetupError> {
-        let loaded = self.catalog.entries();
+        let mut loaded = self.catalog.entries();
         let mut shelves = Vec::new();
         for path in &self.options.offer.libraries {
             let library = Library::open(path)?;
             let same = loaded.iter().find(|it| it.library().is_same(&library) && it.is_intact());
-            shelves.push(match same {
+            let shelf = match same {
                 Some(shelf) => Arc::clone(shelf),
-                None => Arc::new(self.shelve(library)?),
-            });
+                None => Arc::new(self.shelve(library, &loaded)?),
+            };
+            loaded.push(Arc::clone(&shelf));
+            shelves.push(shelf);
         }
         // Clients pick the newest, so it gets the memory first.
         shelves.sort_by_key(|shelf| Reverse(shelf.generation().manifest().number));
@@ -102,13 +103,16 @@ impl Node {
         Ok(())
     }
 
-    fn shelve(&self, library: Library) -> Result<Shelf, PirError> {
-        library.check_hint(&self.engine)?;
+    fn shelve(&self, library: Library, loaded: &[Arc<Shelf>]) -> Result<Shelf, SetupError> {
         let chunks = library.generation().layout().chunks_of(self.options.columns.range());
-        Shelf::checked(&self.engine, library, &self.warehouse, chunks.end)
+        if library.generation().table().is_some() && chunks.is_empty() {
+            return Err(SetupError::TableColumns);
+        }
+        library.hint.iter().try_for_each(|hint| hint.check(&self.engine))?;
+        Ok(Shelf::checked(&self.engine, library, &self.warehouse, chunks.end, loaded)?)
     }
 
-    /// A place for one download, of an answer or a hint, that needs this much memory.
+    /// A place for one download, of answers or a hint, that needs this much memory.
     pub(super) fn take_place(&self, peer: &Peer, bytes: u64) -> Result<Arc<Place>, Refusal> {
         self.downloads.take(peer, bytes).map(Arc::new).map_err(|full| {
             let (code, message) = match full {

@@ -6,7 +6,9 @@ mod lwe;
 mod player;
 mod privacy;
 mod refusals;
+mod table;
 mod topology;
+mod traffic;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

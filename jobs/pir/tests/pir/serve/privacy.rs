@@ -17,20 +17,20 @@ use super::*;
 use crate::running::eventually;
 
 /// A request's method, path and length, and how much of the response was taken.
-type Seen = (String, usize, usize);
+pub(super) type Seen = (String, usize, usize);
 
 /// Records a service's traffic, and XORs `delta` into its answers.
-struct Spy {
+pub(super) struct Spy {
     service: Arc<dyn Service>,
-    seen: Mutex<Vec<Seen>>,
-    queries: Mutex<Vec<Vec<u8>>>,
-    delta: Mutex<Vec<u8>>,
+    pub(super) seen: Mutex<Vec<Seen>>,
+    pub(super) queries: Mutex<Vec<Vec<u8>>>,
+    pub(super) delta: Mutex<Vec<u8>>,
     /// The next answer or hint breaks off after this many bytes, unless that is 0.
     cut_at: AtomicUsize,
 }
 
 impl Spy {
-    async fn start(service: Arc<dyn Service>) -> (Arc<Self>, Running) {
+    pub(super) async fn start(service: Arc<dyn Service>) -> (Arc<Self>, Running) {
         let (seen, queries, delta) = Default::default();
         let spy = Arc::new(Self { service, seen, queries, delta, cut_at: 0.into() });
         // A dishonest server never closes an idle connection.
@@ -42,7 +42,7 @@ impl Spy {
         let (head, body) = request.into_parts();
         let body = to_bytes(body, 1 << 20).await.unwrap();
         let (mut delta, mut cut_at) = (Vec::new(), 0);
-        if head.uri.path().ends_with("answer") {
+        if ["answer", "lookup"].iter().any(|route| head.uri.path().ends_with(route)) {
             self.queries.lock().unwrap().push(body.to_vec());
             delta = self.delta.lock().unwrap().clone();
         }
@@ -199,7 +199,7 @@ async fn a_node_that_knows_the_key_cannot_forge_the_object() {
     let library = watched.libraries.path("1");
     let generation = read_generation(&library.join("public")).unwrap();
     let (framing, object) =
-        (generation.manifest().framing(), generation.manifest().object("short").unwrap());
+        (generation.manifest().framing(), generation.objects().find("short").unwrap().0);
     let key = read_key_server_key(&library.join("secret")).unwrap().object_key(object.id.unwrap());
 
     // The last chunk again, with other content under a valid tag.

@@ -10,42 +10,50 @@ use super::noise::Gaussian;
 use super::parameters::SCALE_BITS;
 use super::{DIMENSION, Hint};
 
-/// The secret of one query. It is made with its query, so it cannot serve for a second.
-pub struct Secret {
-    words: Zeroizing<Vec<u32>>,
+/// The secrets of a batch of queries. They are made with their queries, so none can serve twice.
+pub struct Secrets {
+    by_query: Vec<Zeroizing<Vec<u32>>>,
     answer_bytes: usize,
 }
 
-impl Secret {
-    /// Draws a secret, and the query for `row` under it.
-    pub fn with_query(hint: &Hint, row: usize, rng: &mut impl CryptoRng) -> (Self, Vec<u8>) {
-        assert!(row < hint.rows());
-        let words: Zeroizing<Vec<u32>> =
-            Zeroizing::new((0..DIMENSION).map(|_| rng.next_u32()).collect());
+impl Secrets {
+    /// Draws a secret for each of `rows`, and gives the queries under them, end to end.
+    pub fn with_queries(hint: &Hint, rows: &[usize], rng: &mut impl CryptoRng) -> (Self, Vec<u8>) {
         let gaussian = Gaussian::new();
-        let noisy_unit = |place: usize| {
-            let unit = u32::conditional_select(&0, &(1 << SCALE_BITS), place.ct_eq(&row));
-            unit.wrapping_add(gaussian.sample(rng))
-        };
-        let mut query: Vec<u32> = (0..hint.rows()).map(noisy_unit).collect();
-        for (j, &word) in words.iter().enumerate() {
-            add_multiple(&mut query, word, &hint.public_vector(j));
+        let (mut by_query, mut queries) = (Vec::new(), Vec::new());
+        for row in rows {
+            assert!(*row < hint.rows());
+            let secret: Vec<u32> = (0..DIMENSION).map(|_| rng.next_u32()).collect();
+            by_query.push(Zeroizing::new(secret));
+            queries.extend((0..hint.rows()).map(|place| {
+                let unit = u32::conditional_select(&0, &(1 << SCALE_BITS), place.ct_eq(row));
+                unit.wrapping_add(gaussian.sample(rng))
+            }));
         }
-        let query = query.into_iter().flat_map(u32::to_le_bytes).collect();
-        (Self { words, answer_bytes: hint.answer_bytes() }, query)
+        for j in 0..DIMENSION {
+            let vector = hint.public_vector(j);
+            for (query, secret) in queries.chunks_mut(hint.rows()).zip(&by_query) {
+                add_multiple(query, secret[j], &vector);
+            }
+        }
+        let queries = queries.into_iter().flat_map(u32::to_le_bytes).collect();
+        (Self { by_query, answer_bytes: hint.answer_bytes() }, queries)
     }
 
     /// Reads the hint's file from its start, whose hash the caller has checked. This is most of a
     /// client's work, and needs no answer yet.
-    pub fn into_mask(self, mut hint: impl Read) -> io::Result<Mask> {
+    pub fn into_masks(self, mut hint: impl Read) -> io::Result<Vec<Mask>> {
         hint.read_exact(&mut [0; Hint::HEADER_BYTES])?;
-        let mut mask = Zeroizing::new(vec![0; self.answer_bytes / 4]);
+        let zeros = |_| Mask(Zeroizing::new(vec![0; self.answer_bytes / 4]));
+        let mut masks: Vec<Mask> = self.by_query.iter().map(zeros).collect();
         let mut answer = vec![0; self.answer_bytes];
-        for &word in self.words.iter() {
+        for j in 0..DIMENSION {
             hint.read_exact(&mut answer)?;
-            add_multiple(&mut mask, word, &answer);
+            for (mask, secret) in masks.iter_mut().zip(&self.by_query) {
+                add_multiple(&mut mask.0, secret[j], &answer);
+            }
         }
-        Ok(Mask(mask))
+        Ok(masks)
     }
 }
 

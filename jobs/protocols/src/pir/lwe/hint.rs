@@ -1,7 +1,5 @@
 //! The public vectors, and the file of their answers that a client needs once a generation.
 
-use sha2::{Digest as _, Sha256};
-
 use super::DIMENSION;
 use crate::format::Binary;
 use crate::pir::{Digest, Manifest};
@@ -23,13 +21,12 @@ impl Hint {
     pub const HEADER_BYTES: usize = 64;
 
     /// The manifest's shape has been checked.
-    pub(in crate::pir) fn new(manifest: &Manifest, digest: Digest) -> Self {
+    pub(in crate::pir) fn new(manifest: &Manifest, rows: usize, digest: Digest) -> Self {
         let row_bytes = manifest.layout.row_bytes();
         let mut header = FORMAT.begin(Self::HEADER_BYTES - FORMAT.header_bytes());
         header.extend(manifest.publisher.as_bytes());
         header.extend(manifest.number.to_le_bytes());
         header.extend(row_bytes.to_le_bytes());
-        let rows = manifest.parts().count();
         Self { header, rows, row_bytes: row_bytes as usize, digest }
     }
 
@@ -64,21 +61,5 @@ impl Hint {
 
     pub(super) fn rows(&self) -> usize {
         self.rows
-    }
-}
-
-/// Hashes a hint's file, piece by piece.
-#[derive(Default)]
-pub struct HintHasher(Sha256);
-
-impl HintHasher {
-    /// Takes the next bytes.
-    pub fn update(&mut self, bytes: &[u8]) {
-        self.0.update(bytes);
-    }
-
-    /// The hash of all of them.
-    pub fn finish(self) -> Digest {
-        Digest(self.0.finalize().into())
     }
 }

@@ -16,7 +16,7 @@ mod hint;
 mod noise;
 mod parameters;
 
-pub use self::client::{Mask, Secret};
-pub use self::hint::{Hint, HintHasher};
+pub use self::client::{Mask, Secrets};
+pub use self::hint::Hint;
+pub(super) use self::parameters::Parameters;
 pub use self::parameters::{DIMENSION, check_shape, log2_failure};
-pub(super) use self::parameters::{Parameters, Section};

@@ -46,11 +46,6 @@ pub fn check_shape(rows: usize, row_bytes: u64, most_parts: u64) -> Result<(), D
 }
 
 /// What an `lwe` manifest has beyond the fields of every manifest.
-#[derive(Deserialize)]
-pub(in crate::pir) struct Section {
-    pub(in crate::pir) lwe: Parameters,
-}
-
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(in crate::pir) struct Parameters {
     dimension: usize,

@@ -1,4 +1,6 @@
-use hushmill_protocols::pir::{Framing, Layout, Manifest, Object, Part, PublisherKey, Scheme};
+use hushmill_protocols::pir::{
+    Draft, Framing, Layout, Manifest, Object, Part, PublisherKey, Scheme,
+};
 
 use super::*;
 
@@ -17,9 +19,10 @@ fn generation() -> Arc<Generation> {
         number: 1,
         oprf_key: None,
         layout: layout.unwrap(),
-        objects: vec![Object { name: "a".into(), id: None, parts: vec![Part { bytes: 0, root }] }],
     };
-    Arc::new(manifest.sign(&key).unwrap())
+    let mut draft = Draft::of_folder(&manifest);
+    draft.push(&Object { name: "a".into(), id: None, parts: vec![Part { bytes: 0, root }] });
+    Arc::new(draft.sign(&key).unwrap())
 }
 
 struct Outcome {

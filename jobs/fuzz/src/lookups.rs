@@ -1,0 +1,85 @@
+//! A table's index on a node's disk, and the rows that a client gets for a look-up.
+
+use std::io;
+use std::sync::LazyLock;
+
+use hushmill_protocols::pir::table::{EntryKey, Lookup, Table, Tree};
+use hushmill_protocols::pir::{Draft, Generation, Index, KeyServerKey, PublisherKey};
+
+use crate::samples;
+
+const KEYS: [(&str, Option<&str>); 2] = [("1", Some("name 1")), ("nobody", None)];
+
+/// The frozen table.
+struct Sample {
+    signer: PublisherKey,
+    generation: Generation,
+    lengths: Vec<u64>,
+    index: Vec<u8>,
+    /// Each of [`KEYS`], with its true row.
+    rows: Vec<(EntryKey, Vec<u8>)>,
+}
+
+static SAMPLE: LazyLock<Sample> = LazyLock::new(|| {
+    let file = |name: &str| samples::file(&format!("table/lib/{name}"));
+    let signer = PublisherKey::from_file(&file("secret/publisher.key")).unwrap();
+    let key_server = KeyServerKey::from_file(&file("secret/oprf.key")).unwrap();
+    let generation = Generation::verify(file("public/manifest"), signer.publisher()).unwrap();
+    let Table { shape, salt, .. } = *generation.table().unwrap();
+    let lengths = vec![shape.body_bytes() as u64; shape.rows()];
+    let index = file(&format!("public/rows/{}.index", generation.id()));
+    let pack = Index::decode(&index, &lengths).unwrap().packs[0];
+    let pack = file(&format!("public/rows/{}.pack", pack.digest));
+    let bodies: Vec<_> = pack.chunks(shape.body_bytes()).collect();
+    let tree = Tree::new(bodies.iter().map(|body| Tree::leaf(body)));
+    let rows = KEYS.map(|(key, _)| {
+        let key = salt.entry_key(key.as_bytes(), Some(&key_server));
+        let mut row = bodies[key.row(shape.rows())].to_vec();
+        row.resize(shape.row_bytes(), 0);
+        tree.write_path(key.row(shape.rows()), &mut row[shape.body_bytes()..]);
+        (key, row)
+    });
+    Sample { signer, generation, lengths, index, rows: rows.into() }
+});
+
+/// An index places every row within a pack. A client takes only the true row, and withstands any
+/// row that its publisher signs.
+pub fn read(bytes: &[u8]) {
+    for file in [bytes, &samples::with_checksum(bytes)] {
+        if let Ok(index) = Index::decode(file, &SAMPLE.lengths) {
+            assert_eq!(index.places.len(), SAMPLE.lengths.len());
+            let again = Index::decode(&index.encode(&SAMPLE.lengths), &SAMPLE.lengths);
+            assert_eq!(again, Ok(index));
+        }
+    }
+    for ((key, row), (_, value)) in SAMPLE.rows.iter().zip(KEYS) {
+        let found = look_up(&SAMPLE.generation, *key, bytes);
+        assert_eq!(found, (bytes == row).then(|| value.map(Vec::from)), "a forged row");
+    }
+    read_as_signed(bytes);
+}
+
+/// An index, and a row with a key and one without.
+pub fn seeds() -> Vec<Vec<u8>> {
+    SAMPLE.rows.iter().map(|(_, row)| row.clone()).chain([SAMPLE.index.clone()]).collect()
+}
+
+/// As if the nodes' answers added up to `row`.
+fn look_up(generation: &Generation, key: EntryKey, row: &[u8]) -> Option<Option<Vec<u8>>> {
+    let (lookup, _) = Lookup::new(generation, vec![key], io::empty(), &mut samples::rng()).unwrap();
+    lookup.finish(&[row, &vec![0; row.len()]]).ok()?.pop()
+}
+
+/// The input as the one row of a table.
+fn read_as_signed(body: &[u8]) {
+    let shape = serde_json::json!({"rows": 1, "body_bytes": body.len()});
+    let (shape, salt) =
+        (serde_json::from_value(shape).unwrap(), SAMPLE.generation.table().unwrap().salt);
+    let table = Table { shape, salt, root: Tree::leaf(body) };
+    if let Ok(generation) =
+        Draft::of_table(SAMPLE.generation.manifest(), &table).sign(&SAMPLE.signer)
+    {
+        let value = look_up(&generation, SAMPLE.rows[0].0, body).flatten();
+        assert!(value.is_none_or(|value| value.len() < body.len()));
+    }
+}

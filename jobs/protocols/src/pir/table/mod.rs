@@ -1,0 +1,27 @@
+//! A library of records, which a client looks up by key.
+//!
+//! A key gives an [`EntryKey`], which chooses one row and finds the record in it. So every look-up
+//! is one retrieval, whether the key is there or not.
+//!
+//! ```text
+//! row  = body ‖ path                  a node stores only the body, and computes the path
+//! body = nonce ‖ entry… ‖ filling     all of which looks random without an entry's key
+//! ```
+//!
+//! The publisher chooses a [`Shape`] from the [`Loads`], makes each body with a [`Sealer`], and
+//! signs the root of their [`Tree`]. A client makes a [`KeyRequest`], unless the table is plain,
+//! and then a [`Lookup`]. `docs/specs/pir-table.md` specifies every byte.
+
+mod body;
+mod client;
+mod key;
+mod loads;
+mod shape;
+mod tree;
+
+pub use self::body::{Sealer, entry_bytes};
+pub use self::client::{KeyRequest, Lookup, Value, most_lookups};
+pub use self::key::{EntryKey, Salt};
+pub use self::loads::Loads;
+pub use self::shape::{Shape, Table};
+pub use self::tree::Tree;
