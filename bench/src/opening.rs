@@ -50,7 +50,7 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
         let _pinned = pin_to(1)?;
         let outcome =
             Program::<Command>::new(None).call(line.split(' ').map(word), Cancel::default());
-        outcome.map(drop).map_err(|failure| failure.to_string().into())
+        outcome.map(drop).map_err(|failure| failure.message().into())
     };
     let decrypt = |j| format!("decrypt /release --key /trustee-{j}.key --out /{j}.share");
     QUORUM.into_iter().try_for_each(|trustee| call(&decrypt(trustee)))?;
