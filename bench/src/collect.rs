@@ -25,11 +25,11 @@ use crate::engines::cpu_settings;
 use crate::race::{Race, Runner};
 use crate::{Bench, Failure};
 
-const MEMORY: ByteSize = ByteSize(2 << 30);
+const MEMORY: ByteSize = ByteSize(1 << 30);
 const BUCKETS: usize = 20;
 
 pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
-    let (ads, uploads) = if bench.quick { (100, 256) } else { (4000, 2048) };
+    let (ads, uploads) = if bench.quick { (100, 256) } else { (4000, 1024) };
     let counters = (0..8).map(|counter| counter.to_string()).collect();
     let (campaign, _) = deal(&Parameters::new(ads, counters))?;
     let folder = tempfile::tempdir()?;
