@@ -74,6 +74,7 @@ export class Screen {
       page.error.hidden = false;
       if (error instanceof Unplayable) {
         this.onVerdict?.(false);
+        video.pause();
       }
     }
     this.#refresh();

@@ -173,7 +173,7 @@ test("on a phone and in full screen, the title, its state and its errors are in 
     writeFileSync(site.path(`films/z${number}.webm`), "misnamed");
   }
   site.pack("--mbps 0.4 --out many");
-  const { page } = await visit(await site.serve({ library: "many" }), PHONE);
+  const { page } = await visit(await site.serve({ library: "many", patience: 0.5 }), PHONE);
   await shows(page, "state", "Choose a title");
   await photograph(page, "phone-start");
   await choose(page, FILM);
@@ -182,6 +182,7 @@ test("on a phone and in full screen, the title, its state and its errors are in 
   await shows(page, "download", "Complete");
   await choose(page, "z39.webm");
   await shows(page, "error", "not a WebM file");
+  assert.ok(await isInSight(page, "locked"));
   await photograph(page, "phone-error");
   const ids = ["error", "state", "toggle"];
   assert.deepEqual(await Promise.all(ids.map((id) => isInSight(page, id))), [true, true, true]);
