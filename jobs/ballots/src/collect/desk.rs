@@ -43,7 +43,7 @@ impl Desk {
         bucket: Option<String>,
         body: Body,
     ) -> Result<(), Refusal> {
-        let (client, bucket) = (self.client_in(headers)?, self.allowed(bucket)?);
+        let (named, bucket) = (self.client_in(headers)?, self.allowed(bucket)?);
         let lengths = self.campaign.ballot_bytes("") as u64..=self.budget.ballot_bytes as u64;
         if body.size_hint().exact().is_some_and(|length| !lengths.contains(&length)) {
             return Err(self.refusal_of(BallotFault::WrongLength));
@@ -51,15 +51,15 @@ impl Desk {
         let _place = self.places.take(peer, self.budget.upload_bytes as u64).map_err(|_| {
             Refusal::unavailable("busy", "the collector has all the uploads that fit", RETRY_AFTER)
         })?;
-        let mut ballot = read_body(body, self.budget.ballot_bytes).await?;
-        ballot.shrink_to_fit();
-        let row = Arc::new(Row { client, bucket, ballot });
+        let mut bytes = read_body(body, self.budget.ballot_bytes).await?;
+        bytes.shrink_to_fit();
 
-        let ballot =
-            Ballot::parse(&self.campaign, &row.ballot).map_err(|it| self.refusal_of(it))?;
-        let day = Utc::now().date_naive();
-        self.check_window(ballot.window(), day)?;
-        let (claim, (answer, admission)) = (Claim::of(&row, ballot.window()), oneshot::channel());
+        let ballot = Ballot::parse(&self.campaign, &bytes).map_err(|it| self.refusal_of(it))?;
+        let (day, window) = (Utc::now().date_naive(), ballot.window().to_owned());
+        self.check_window(&window, day)?;
+        let client = named.map_or_else(|| certified_client(&ballot, &bucket), Ok)?;
+        let row = Arc::new(Row { client, bucket, ballot: bytes });
+        let (claim, (answer, admission)) = (Claim::of(&row, &window), oneshot::channel());
         // A journal that has ended drops the upload, and with it the answer.
         let _ = self.journal.send(Upload { row: Arc::downgrade(&row), day, claim, answer });
         match timeout(STORE_PATIENCE, admission).await {
@@ -74,12 +74,16 @@ impl Desk {
         }
     }
 
-    /// With two such headers, the front end has let the client's own through.
-    pub(super) fn client_in(&self, headers: &HeaderMap) -> Result<String, Refusal> {
+    /// `None` in an enrolled campaign, where only a ballot can name its client.
+    pub(super) fn client_in(&self, headers: &HeaderMap) -> Result<Option<String>, Refusal> {
+        if self.campaign.is_enrolled() {
+            return Ok(None);
+        }
+        // With two such headers, the front end has let the client's own through.
         let mut values = self.options.client_header.iter().flat_map(|name| headers.get_all(name));
         let only = values.next().filter(|_| values.next().is_none());
         let client = only.and_then(|value| str::from_utf8(value.as_bytes()).ok());
-        client.filter(|it| is_label(it)).map(str::to_owned).ok_or_else(|| {
+        client.filter(|it| is_label(it)).map(|it| Some(it.to_owned())).ok_or_else(|| {
             let message =
                 format!("the front end must name the client once, in 1 to {MAX_LABEL_BYTES} bytes");
             Refusal::new(StatusCode::UNAUTHORIZED, "no_client", message)
@@ -122,6 +126,14 @@ impl Desk {
             _ => Refusal::bad_request("malformed", "the body is not a ballot of this campaign"),
         }
     }
+}
+
+/// The whole stub is checked, or a copied certificate could use up its owner's limit.
+fn certified_client(ballot: &Ballot<'_>, bucket: &str) -> Result<String, Refusal> {
+    ballot.enrolled_client(bucket, &mut rand::rng()).map_err(|fault| {
+        let message = format!("the ballot's stub is false: {fault}");
+        Refusal::new(StatusCode::FORBIDDEN, "not_enrolled", message)
+    })
 }
 
 fn is_label(text: &str) -> bool {

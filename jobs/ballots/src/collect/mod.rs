@@ -28,6 +28,7 @@ use axum::Router;
 use chrono::Utc;
 use hushmill_engine::Engine;
 use hushmill_http::server::{Places, ReloadError, Service};
+use hushmill_protocols::ballots::Campaign;
 use hushmill_tables::TableError;
 use prometheus_client::registry::Registry;
 
@@ -56,7 +57,7 @@ impl Collector {
     /// Reads its files, and starts to publish what earlier collectors have left.
     pub fn start(engine: Engine, options: Collect) -> Result<Arc<Self>, BallotsError> {
         let (engine, campaign) = (Arc::new(engine), read_campaign(&options.campaign)?);
-        check_identity(&options)?;
+        check_identity(&options, &campaign)?;
         let (parameters, out) = (campaign.parameters(), options.out.clone());
         let budget = Budget::new(&engine, &campaign, &out)?;
         let buckets = RwLock::new(Buckets::read(&engine, options.buckets.as_ref())?);
@@ -108,12 +109,18 @@ impl Collector {
     }
 }
 
-fn check_identity(options: &Collect) -> Result<(), BallotsError> {
-    if options.client_header.is_some() {
+fn check_identity(options: &Collect, campaign: &Campaign) -> Result<(), BallotsError> {
+    if campaign.is_enrolled() && options.client_header.is_some() {
+        tracing::warn!(
+            "--client-header is not used, since certificates name this campaign's clients"
+        );
+    }
+    if campaign.is_enrolled() || options.client_header.is_some() {
         return Ok(());
     }
-    let problem = "is needed: name the header in which your front end gives the id of the client \
-        that it has authenticated. Without ids, anyone could pass for many clients";
+    let problem = "is needed, since the campaign has no enroller: name the header in which your \
+        front end gives the id of the client that it has authenticated. Without ids, anyone could \
+        pass for many clients";
     Err(BallotsError::BadOption { option: "client-header", problem: problem.into() })
 }
 

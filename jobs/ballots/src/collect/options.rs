@@ -16,7 +16,8 @@ pub struct Collect {
     /// The folder, on disk or in S3, that gets DATE/*.parquet
     #[arg(long, value_name = "FOLDER", value_parser = Location::parse)]
     pub out: Location,
-    /// The header in which your front end gives the id of the client that it has authenticated
+    /// The header in which your front end gives the id of the client that it has authenticated;
+    /// an enrolled campaign takes the id from each ballot's certificate instead
     #[arg(long, value_name = "NAME")]
     pub client_header: Option<HeaderName>,
     /// A table of slot and ad, for clients to look their ads up in

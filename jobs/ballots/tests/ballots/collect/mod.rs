@@ -6,6 +6,9 @@ use std::io::{self, Read, Write};
 use std::net::TcpStream;
 
 use chrono::{TimeDelta, Timelike, Utc};
+use hushmill_protocols::ballots::{
+    ClientKey, Credential, EnrollerKey, Parameters, cast_enrolled, deal,
+};
 use serde_json::{Value, json};
 
 use super::{CAMPAIGN, Row, campaign, sorted, truth};
@@ -169,6 +172,40 @@ fn each_wrong_upload_is_refused_by_name_and_not_stored() {
     store(&server, &[clients.row(&today, "A", "bob")]);
     assert_eq!(stop(server), 0);
     assert_eq!(stored_clients(&sandbox, "in"), ["ann", "ann", "ann", "bob"]);
+}
+
+#[test]
+fn an_enrolled_client_is_known_by_its_certificate_and_by_no_header() {
+    let (sandbox, enroller, today) = (Sandbox::new(), EnrollerKey::generate(), date(0));
+    let mut parameters = Parameters::new(3, vec!["view".into()]);
+    (parameters.enroller, parameters.max_per_client) = (Some(enroller.public()), 1);
+    let (campaign, _) = deal(&parameters).unwrap();
+    sandbox.write("keys/campaign.pub", campaign.as_bytes());
+    let [ann, bob] = [(); 2].map(|()| {
+        let key = ClientKey::generate(&mut rand::rng());
+        let certificate = enroller.certify(&campaign, &key.public()).unwrap();
+        Credential::new(key, certificate).unwrap()
+    });
+    let cast =
+        |client| cast_enrolled(&campaign, &today, "a", client, &[], &mut rand::rng()).unwrap();
+    let server =
+        Server::start(&mut sandbox.command(&format!("ballots collect {CAMPAIGN} --out in")));
+    let send = |bucket, ballot: &[u8]| ask(&server, &upload_head("header", bucket), ballot);
+    assert_eq!(ask(&server, "GET /v1/client", b"").json()["client"], Value::Null);
+
+    // A trailer is a key and a certificate, in 160 bytes, and then a signature and a proof.
+    let (of_ann, mut borrowed) = (cast(&ann), cast(&bob));
+    let certified = of_ann.len() - 352..of_ann.len() - 192;
+    borrowed[certified.clone()].copy_from_slice(&of_ann[certified.clone()]);
+    let mut uncertified = of_ann.clone();
+    uncertified[certified.end - 32] ^= 1;
+    for (bucket, ballot) in [("a", &borrowed), ("a", &uncertified), ("b", &of_ann)] {
+        assert_eq!(send(bucket, ballot).refusal(), "403 not_enrolled");
+    }
+    assert_eq!([send("a", &of_ann).status, send("a", &cast(&bob)).status], [204, 204]);
+    assert_eq!(send("a", &cast(&ann)).refusal(), "429 rate_limited");
+    assert_eq!(stop(server), 0);
+    assert_eq!(stored_clients(&sandbox, "in"), sorted(vec![ann.client(), bob.client()]));
 }
 
 #[test]
