@@ -37,6 +37,7 @@ mod race;
 mod read_parquet;
 mod report;
 mod star;
+mod stubs;
 mod system;
 mod verify;
 mod walks;
@@ -67,6 +68,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("verify-nights", "That job on two cores, bad proofs and many buckets", verify::run_nights),
     ("opening", "The whole of ballots decrypt, tally and audit", opening::run),
     ("collect", "The collector, beside bare uploads to disk", collect::run),
+    ("stubs", "The whole of ballots endorse, beside ed25519-dalek", stubs::run),
     ("gf2", "PIR's product over GF(2), beside M4RI", gf2::run),
     ("gf2-large", "The same on a slice ten times as wide", gf2::run_large),
     ("pir-answer", "The whole of pir answer, beside M4RI", gf2::job::run),

@@ -7,7 +7,7 @@ use curve25519_dalek::EdwardsPoint;
 use hushmill_ballots::keygen;
 use hushmill_engine::Cancel;
 use hushmill_kernels::ed25519::{Affine, Point, add_assign_affine, batch_to_affine, decode_points};
-use hushmill_protocols::ballots::{Ballot, Campaign, OperatorKey, Release, Voter, cast};
+use hushmill_protocols::ballots::{Ballot, Campaign, OperatorKey, Release, Roll, Voter, cast};
 use hushmill_run::{Program, commands};
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
@@ -93,7 +93,9 @@ fn write_release(folder: &Path, aggregates: u32) -> Result<(), Failure> {
         let mut sum: Vec<Point> = zeros.iter().copied().map(Point::from).collect();
         add_assign_affine(&mut sum[1..], &Affine::batch_from_dalek(&counts));
         let (bucket, sum) = (format!("bucket-{bucket:03}"), batch_to_affine(&sum));
-        sums.extend(release.add(WINDOW, (&bucket, &[]), parameters.capacity(), &sum));
+        // None of these commands reads the rolls.
+        let ballots = (parameters.capacity(), Roll::new([0; 32]));
+        sums.extend(release.add(WINDOW, (&bucket, &[]), ballots, &sum));
     }
     let (folder, manifest) = (folder.join("release"), release.to_bytes());
     fs::create_dir(&folder)?;

@@ -73,6 +73,7 @@ impl Campaign {
         let job = Simulate {
             campaign,
             keys,
+            enroller_key: None,
             window: WINDOW.into(),
             count: ballots,
             bucket_count: buckets,

@@ -56,6 +56,11 @@ impl Buckets {
         Ok(Self { columns, table: Some(table) })
     }
 
+    /// These and no others, with no columns.
+    pub(crate) fn only(names: impl Iterator<Item = String>) -> Self {
+        Self { columns: Vec::new(), table: Some(names.map(|name| (name, Vec::new())).collect()) }
+    }
+
     pub(crate) fn allows(&self, bucket: &str) -> bool {
         self.table.as_ref().is_none_or(|table| table.contains_key(bucket))
     }

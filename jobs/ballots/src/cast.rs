@@ -1,7 +1,8 @@
 //! `ballots cast`: the real client, over a table of events.
 
-use std::env;
+use std::cmp::Ordering;
 use std::io::{self, BufRead, Write};
+use std::{env, mem};
 
 use hushmill_engine::{Engine, Merged, Sorter, Spill, read_text, write_text};
 use hushmill_protocols::ballots::{
@@ -14,6 +15,7 @@ use serde::Serialize;
 
 use crate::BallotsError;
 use crate::catalog::{MAX_AD_BYTES, Slots};
+use crate::enroller::Credentials;
 use crate::keys::read_campaign;
 use crate::table::{BallotWriter, for_each_record};
 
@@ -36,6 +38,9 @@ pub struct Cast {
     /// A table of slot and ad; without it an ad is its slot's number
     #[arg(long, value_name = "TABLE")]
     pub catalog: Option<String>,
+    /// For an enrolled campaign, the table from `ballots enroller enrol --make-keys`
+    #[arg(long, value_name = "TABLE")]
+    pub credentials: Option<String>,
     /// The table of ballots
     #[arg(long, value_name = "TABLE", value_parser = Location::parse)]
     pub out: Location,
@@ -57,24 +62,27 @@ struct Event {
     bucket: String,
     client: String,
     vote: Vote,
+    /// Its client's, if the campaign is enrolled.
+    credential: String,
 }
 
 impl Spill for Event {
     fn heap_bytes(&self) -> usize {
         // The allocator rounds each string up and adds a header.
-        self.bucket.len() + self.client.len() + 64
+        self.bucket.len() + self.client.len() + self.credential.len() + 96
     }
 
     fn write(&self, out: &mut impl Write) -> io::Result<()> {
         write_text(out, &self.bucket)?;
         write_text(out, &self.client)?;
+        write_text(out, &self.credential)?;
         [self.vote.slot, self.vote.counter].write(out)
     }
 
     fn read(from: &mut impl BufRead) -> io::Result<Self> {
-        let (bucket, client) = (read_text(from)?, read_text(from)?);
+        let (bucket, client, credential) = (read_text(from)?, read_text(from)?, read_text(from)?);
         let [slot, counter] = Spill::read(from)?;
-        Ok(Self { bucket, client, vote: Vote { slot, counter } })
+        Ok(Self { bucket, client, vote: Vote { slot, counter }, credential })
     }
 }
 
@@ -85,9 +93,18 @@ pub(crate) fn cast(engine: &Engine, job: &Cast) -> Result<CastSummary, BallotsEr
         return Err(CastError::Window.into());
     }
     let campaign = read_campaign(&job.campaign)?;
+    if campaign.is_enrolled() != job.credentials.is_some() {
+        let problem = match job.credentials {
+            None => {
+                "is needed, since this campaign is enrolled; `hushmill ballots enroller enrol --make-keys` writes the table"
+            }
+            Some(_) => "is only for a campaign that was made with --enroller",
+        };
+        return Err(BallotsError::BadOption { option: "credentials", problem: problem.to_owned() });
+    }
     let ballot_bytes = campaign.ballot_bytes(&job.window);
     let mut table = BallotWriter::create(&job.out)?;
-    let (event_count, mut events) = sorted_events(engine, job, campaign.parameters())?;
+    let (event_count, mut events) = sorted_events(engine, job, &campaign)?;
 
     // Making a ballot takes about four times its length.
     let fitting = (engine.memory() / 2) as usize / (4 * ballot_bytes);
@@ -102,8 +119,8 @@ pub(crate) fn cast(engine: &Engine, job: &Cast) -> Result<CastSummary, BallotsEr
         }
         let make = |fill: &Vec<Event>| make_ballot(&campaign, &job.window, fill);
         let made = engine.install(|| fills.par_iter().map(make).collect::<Result<Vec<_>, _>>())?;
-        for (fill, ballot) in fills.iter().zip(made) {
-            table.push(voter_of(&fill[0]), &ballot)?;
+        for (fill, (client, ballot)) in fills.iter().zip(made) {
+            table.push(Voter { client: &client, bucket: &fill[0].bucket }, &ballot)?;
             summary.ballots += 1;
             progress.advance(fill.len() as u64);
         }
@@ -115,8 +132,9 @@ pub(crate) fn cast(engine: &Engine, job: &Cast) -> Result<CastSummary, BallotsEr
 fn sorted_events(
     engine: &Engine,
     job: &Cast,
-    parameters: &Parameters,
+    campaign: &Campaign,
 ) -> Result<(u64, Merged<Event>), BallotsError> {
+    let parameters = campaign.parameters();
     let slots = Slots::read(engine, job.catalog.as_ref(), parameters, &job.window)?;
     let options = ReadOptions::new(&[
         Column::text("client").max_bytes(MAX_LABEL_BYTES),
@@ -124,7 +142,11 @@ fn sorted_events(
         Column::text("ad").max_bytes(MAX_AD_BYTES),
         Column::text("counter"),
     ]);
-    let mut sorter = Sorter::new(&env::temp_dir(), engine.memory() / 4, Event::cmp);
+    let new_sorter = |order: fn(&Event, &Event) -> Ordering| {
+        Sorter::new(&env::temp_dir(), engine.memory() / 4, order)
+    };
+    let by_client = |a: &Event, b: &Event| a.client.cmp(&b.client);
+    let mut sorter = new_sorter(if campaign.is_enrolled() { by_client } else { Event::cmp });
     let mut count = 0;
     for_each_record(&discover(engine, &job.inputs)?, &options, |record| {
         let (client, bucket) = (record.text(0)?.to_owned(), record.text(1)?.to_owned());
@@ -133,8 +155,20 @@ fn sorted_events(
         let counter = counter.map_err(|problem| record.refuse(problem))?;
         engine.check_cancelled()?;
         count += 1;
-        Ok(sorter.push(Event { bucket, client, vote: Vote { slot, counter } })?)
+        Ok(sorter.push(Event {
+            bucket,
+            client,
+            vote: Vote { slot, counter },
+            credential: String::new(),
+        })?)
     })?;
+    if let Some(table) = &job.credentials {
+        let mut credentials = Credentials::read(engine, campaign, table)?;
+        for event in mem::replace(&mut sorter, new_sorter(Event::cmp)).finish()? {
+            let event = event?;
+            sorter.push(Event { credential: credentials.of(&event.client)?, ..event })?;
+        }
+    }
     Ok((count, sorter.finish()?))
 }
 
@@ -161,11 +195,19 @@ fn next_fill(events: &mut Merged<Event>, most: usize) -> Result<Vec<Event>, Ball
     Ok(fill)
 }
 
-fn voter_of(event: &Event) -> Voter<'_> {
-    Voter { client: &event.client, bucket: &event.bucket }
-}
-
-fn make_ballot(campaign: &Campaign, window: &str, fill: &[Event]) -> Result<Vec<u8>, CastError> {
+/// Also returns the id that it is made for.
+fn make_ballot(
+    campaign: &Campaign,
+    window: &str,
+    fill: &[Event],
+) -> Result<(String, Vec<u8>), CastError> {
     let votes: Vec<Vote> = fill.iter().map(|event| event.vote).collect();
-    ballots::cast(campaign, window, voter_of(&fill[0]), &votes, &mut rand::rng())
+    let (Event { client, bucket, credential, .. }, rng) = (&fill[0], &mut rand::rng());
+    if !campaign.is_enrolled() {
+        let ballot = ballots::cast(campaign, window, Voter { client, bucket }, &votes, rng)?;
+        return Ok((client.clone(), ballot));
+    }
+    let credential = Credentials::parse(campaign, credential).expect("it was checked");
+    let ballot = ballots::cast_enrolled(campaign, window, bucket, &credential, &votes, rng)?;
+    Ok((credential.client(), ballot))
 }

@@ -86,6 +86,7 @@ pub(crate) fn close_unless_pooled(
         home: None,
         origin: None,
         release: None,
+        released_windows: Vec::new(),
         inputs: None,
         windows: Vec::new(),
         closed: windows.to_vec(),

@@ -49,6 +49,7 @@ pub(crate) fn demo(engine: &Engine, size: Demo, out: &Path) -> Result<NightsSumm
     let load = Simulate {
         campaign: campaign.clone(),
         keys: keys.key_files,
+        enroller_key: None,
         window: DATE.into(),
         count: size.ballots,
         bucket_count: BUCKETS,

@@ -58,6 +58,16 @@ pub enum BallotsError {
     NoHistory { history: String },
     #[error("{history} exists already, and a history is never replaced")]
     HistoryExists { history: String },
+    #[error(
+        "{file} is missing, and without it this trustee could endorse one ballot twice; restore its \
+         folder, which belongs with the history"
+    )]
+    LostStubs { file: String },
+    #[error(
+        "there is no register in {register}, and without it a client could get two keys; keep it \
+         beside the enroller's key, or restore it from a backup"
+    )]
+    NoRegister { register: String },
     #[error("the ledger {ledger} belongs to another campaign; give this one its own with --ledger")]
     OtherLedger { ledger: String },
     #[error("the ledger has closed {windows}, so no ballot could count; name an open --window")]
@@ -101,6 +111,26 @@ pub enum BallotsError {
     )]
     AggregateSize { aggregate: usize, ballots: u64, least: u32, most: u64 },
     #[error(
+        "{release} cannot be trusted: aggregate {aggregate}, of window {window:?} and bucket \
+         {bucket:?}, {problem}"
+    )]
+    FalseAggregate {
+        release: String,
+        aggregate: usize,
+        window: String,
+        bucket: String,
+        problem: String,
+    },
+    #[error(
+        "there is no release of this campaign in {place} yet; check the place, or run again later"
+    )]
+    NoRelease { place: String },
+    #[error(
+        "the endorsements of {needed} trustees are needed, and trustees {awaited:?} have given none; \
+         run again once more of them have run `hushmill ballots trustee` or `endorse`"
+    )]
+    TooFewEndorsements { needed: u32, awaited: Vec<u32> },
+    #[error(
         "the shares of {needed} different trustees are needed, and there are {found}; run again \
          once more of them have run `hushmill ballots decrypt`"
     )]
@@ -139,6 +169,8 @@ impl Classified for BallotsError {
             | TooManyBuckets { .. }
             | InputChanged { .. }
             | NoLedger { .. }
+            | LostStubs { .. }
+            | NoRegister { .. }
             | NoHistory { .. } => FailureKind::Input,
             OtherLedger { .. }
             | WindowsClosed { .. }
@@ -150,10 +182,13 @@ impl Classified for BallotsError {
             | HalfWithdrawn { .. }
             | CannotWithdraw { .. } => FailureKind::Conflict,
             StaleShards { .. } => FailureKind::Shard,
-            TooFewShares { .. } => FailureKind::Waiting,
+            TooFewShares { .. } | TooFewEndorsements { .. } | NoRelease { .. } => {
+                FailureKind::Waiting
+            }
             Fork { .. }
             | UnsignedRelease { .. }
             | AggregateSize { .. }
+            | FalseAggregate { .. }
             | WrongShares { .. }
             | InconsistentKeys { .. }
             | Undecodable { .. }

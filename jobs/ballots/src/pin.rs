@@ -30,6 +30,12 @@ impl Pin {
         release.folder.join(FILE)
     }
 
+    /// The digest of the release that was tallied in a folder, if a pin there shows one.
+    pub(crate) fn release_in(folder: &Location) -> Option<String> {
+        let json = folder.join(FILE).read(LIMIT).ok()?;
+        parse_versioned::<Self>(&json, Path::new(FILE), VERSION).ok().map(|pin| pin.release)
+    }
+
     pub(crate) fn read(release: &ReleaseReader<'_>) -> Result<Option<Self>, BallotsError> {
         let file = Self::file_of(release);
         let json = match file.read(LIMIT) {

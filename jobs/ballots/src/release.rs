@@ -1,5 +1,7 @@
 //! `RUN/release/`, which is all that trustees see of a run.
 
+use std::collections::BTreeSet;
+
 use hushmill_kernels::ballots::Digest;
 use hushmill_kernels::ed25519::Affine;
 use hushmill_protocols::ballots::{Campaign, Release};
@@ -12,8 +14,9 @@ use crate::counts::repeated_column;
 pub(crate) const FOLDER: &str = "release";
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const AGGREGATES: &str = "aggregates.bin";
+pub(crate) const ROLLS: &str = "rolls.bin";
 pub(crate) const SIGNATURE: &str = "signature";
-const MANIFEST_LIMIT: u64 = 1 << 30;
+pub(crate) const MANIFEST_LIMIT: u64 = 1 << 30;
 const SIGNATURE_LIMIT: u64 = 1 << 10;
 
 pub(crate) struct ReleaseReader<'a> {
@@ -60,6 +63,30 @@ impl<'a> ReleaseReader<'a> {
             return Err(BallotsError::UnsignedRelease { release: folder.to_string() });
         }
         Ok(Self { campaign, folder: folder.clone(), manifest, digest, aggregates, aggregates_file })
+    }
+
+    /// Its place in its chain, from 1.
+    pub(crate) fn number(&self) -> usize {
+        self.manifest.history.len() + 1
+    }
+
+    /// The windows of its aggregates, sorted.
+    pub(crate) fn windows(&self) -> Vec<&str> {
+        let all = self.manifest.aggregates.iter().map(|entry| entry.window.as_str());
+        all.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The error for an aggregate that is not what the manifest claims.
+    pub(crate) fn fault(&self, aggregate: usize, problem: String) -> BallotsError {
+        let entry = &self.manifest.aggregates[aggregate];
+        let (window, bucket) = (entry.window.clone(), entry.bucket.clone());
+        BallotsError::FalseAggregate {
+            release: self.folder.to_string(),
+            aggregate,
+            window,
+            bucket,
+            problem,
+        }
     }
 
     /// K and then the c_i of the aggregate at `place`.

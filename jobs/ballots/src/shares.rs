@@ -6,7 +6,7 @@ use std::path::Path;
 use hushmill_engine::Engine;
 use hushmill_kernels::ed25519::Point;
 use hushmill_protocols::ballots::{
-    Campaign, PartFault, PartialDecryption, Quorum, ShareHeader, Trustee,
+    Campaign, Endorsement, PartFault, PartialDecryption, Quorum, ShareHeader, Trustee,
 };
 use hushmill_protocols::format::FormatError;
 use hushmill_tables::{BlobReader, Location, TableError};
@@ -22,6 +22,8 @@ pub(crate) const FOLDER: &str = "shares";
 pub(crate) struct Arrival {
     pub(crate) file: Location,
     pub(crate) header: Option<ShareHeader>,
+    /// An inbox has these too.
+    pub(crate) endorsement: Option<Endorsement>,
 }
 
 impl Arrival {
@@ -40,15 +42,18 @@ impl Arrival {
             files.extend(names.iter().filter(|it| !is_hidden(it)).map(|name| place.join(name)));
         }
         let arrival = |file| {
-            let header = header_bytes(&BlobReader::open(&file)?)?;
-            Ok(Self { file, header: ShareHeader::from_bytes(campaign, &header).ok() })
+            let reader = BlobReader::open(&file)?;
+            let start = reader.read(0, reader.size().min(Endorsement::BYTES as u64) as usize)?;
+            let header = ShareHeader::from_bytes(campaign, &start).ok();
+            Ok(Self { file, header, endorsement: Endorsement::from_bytes(campaign, &start).ok() })
         };
         files.into_iter().map(arrival).collect()
     }
 
     /// `release` is a digest in hex.
     pub(crate) fn is_of(&self, release: &str) -> bool {
-        self.header.is_some_and(|header| hex::encode(header.release) == release)
+        let endorsed = self.endorsement.as_ref().map(|it| it.release);
+        self.header.map(|it| it.release).or(endorsed).is_some_and(|it| hex::encode(it) == release)
     }
 }
 

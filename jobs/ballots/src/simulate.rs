@@ -7,7 +7,8 @@ use std::sync::{Mutex, PoisonError};
 
 use hushmill_engine::{Engine, Progress};
 use hushmill_protocols::ballots::{
-    Campaign, CastError, Simulator, Tampering, TrusteeKey, Vote, Voter, is_window_name,
+    Campaign, CastError, Credential, EnrollerKey, Simulator, Tampering, TrusteeKey, Vote, Voter,
+    is_window_name,
 };
 use hushmill_run::{RunError, invalid_before, seed_or_new};
 use hushmill_tables::Location;
@@ -21,7 +22,7 @@ use crate::BallotsError;
 use crate::buckets::MAX_BUCKETS;
 use crate::catalog::Ad;
 use crate::counts::{BucketCounts, CountsWriter};
-use crate::keys::{read_campaign, read_key};
+use crate::keys::{read_campaign, read_enroller_key, read_key};
 use crate::table::BallotWriter;
 
 /// The file size does not depend on the threads, so that a seed always gives the same files.
@@ -39,6 +40,9 @@ pub struct Simulate {
     /// The keys of enough trustees to decrypt
     #[arg(long = "key", value_name = "FILE", required = true, num_args = 1..)]
     pub keys: Vec<PathBuf>,
+    /// For an enrolled campaign, the key that certifies the made-up clients
+    #[arg(long, value_name = "FILE")]
+    pub enroller_key: Option<PathBuf>,
     /// The window of the ballots
     #[arg(long, value_name = "NAME")]
     pub window: String,
@@ -96,6 +100,7 @@ struct Generator<'a> {
     job: &'a Simulate,
     campaign: Campaign,
     keys: Vec<TrusteeKey>,
+    enroller: Option<EnrollerKey>,
     seed: u64,
     truth: Mutex<Truth>,
 }
@@ -105,10 +110,17 @@ pub fn simulate(engine: &Engine, job: &Simulate) -> Result<SimulateSummary, Ball
     job.check()?;
     let campaign = read_campaign(&job.campaign)?;
     let keys = job.keys.iter().map(|key| read_key(&campaign, key)).collect::<Result<_, _>>()?;
+    let enroller =
+        job.enroller_key.as_ref().map(|key| read_enroller_key(&campaign, key)).transpose()?;
+    if campaign.is_enrolled() && enroller.is_none() {
+        let problem = "is needed, since this campaign is enrolled".to_owned();
+        return Err(BallotsError::BadOption { option: "enroller-key", problem });
+    }
     let per_file =
         (FILE_BYTES / campaign.ballot_bytes(&job.window)).clamp(16, MOST_FILE_ROWS) as u64;
     let seed = seed_or_new(job.seed);
-    let generator = Generator { engine, job, campaign, keys, seed, truth: Mutex::default() };
+    let generator =
+        Generator { engine, job, campaign, keys, enroller, seed, truth: Mutex::default() };
 
     let progress = engine.progress("simulate", "ballots", Some(job.count));
     let write_file = |file: u64| {
@@ -154,11 +166,23 @@ impl Generator<'_> {
         for (row, cheats) in rows.zip(cheats) {
             self.engine.check_cancelled()?;
             let bucket = (row % u64::from(job.bucket_count)) as u32;
-            let voter =
-                Voter { client: &format!("client-{seed}-{row}"), bucket: &bucket_name(bucket) };
+            let name = format!("client-{seed}-{row}");
+            let credential = self.credential(&name);
+            let client = credential.as_ref().map_or(name, Credential::client);
+            let voter = Voter { client: &client, bucket: &bucket_name(bucket) };
             let votes = self.votes(rng);
             let tampering = Tampering::CHEATS.choose(rng).copied().filter(|_| cheats);
-            table.push(voter, &simulator.ballot(&job.window, voter, &votes, tampering, rng)?)?;
+            let ballot = match &credential {
+                None => simulator.ballot(&job.window, voter, &votes, tampering, rng),
+                Some(it) => simulator.enrolled_ballot(
+                    &job.window,
+                    (voter.bucket, it),
+                    &votes,
+                    tampering,
+                    rng,
+                ),
+            };
+            table.push(voter, &ballot?)?;
             if !cheats {
                 let mut truth = self.truth.lock().unwrap_or_else(PoisonError::into_inner);
                 let counts = truth.entry(bucket).or_default();
@@ -167,6 +191,13 @@ impl Generator<'_> {
             progress.advance(1);
         }
         Ok(table.finish()?)
+    }
+
+    fn credential(&self, name: &str) -> Option<Credential> {
+        let enroller = self.enroller.as_ref()?;
+        let key = enroller.key_for(&self.campaign, name);
+        let certificate = enroller.certify(&self.campaign, &key.public()).ok()?;
+        Credential::new(key, certificate)
     }
 
     /// Three ballots in four are full. Half of the votes go to an ad's first counter.

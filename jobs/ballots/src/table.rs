@@ -94,6 +94,11 @@ impl<'a> Record<'a> {
         self.batch.bytes(column, self.index).ok_or_else(|| self.refuse_value(column))
     }
 
+    /// `None` if it is missing, empty or unreadable.
+    pub(crate) fn readable_bytes(&self, column: usize) -> Option<&'a [u8]> {
+        self.batch.bytes(column, self.index).filter(|bytes| !bytes.is_empty())
+    }
+
     pub(crate) fn integer(&self, column: usize) -> Result<i64, BallotsError> {
         self.batch.integer(column, self.index).ok_or_else(|| self.refuse_value(column))
     }

@@ -12,7 +12,7 @@ use crate::history::{self, History};
 use crate::keys::read_campaign;
 use crate::ledger::{Entry, Ledger, State};
 use crate::shares::{self, Arrival};
-use crate::{BallotsError, VerifyDetails, nights, pin, release};
+use crate::{BallotsError, VerifyDetails, endorsements, nights, pin, release};
 
 /// What was taken from the ledger.
 #[derive(Clone, Debug, Serialize)]
@@ -81,7 +81,7 @@ pub(crate) fn withdraw(
     });
     let folders: Vec<&Location> = outputs.iter().map(|(_, out)| out).chain(&recorded).collect();
     if let Some(sign) = sign_of_opening(&entry, &campaign, campaign_file, &folders)? {
-        return refuse(format!("a trustee has opened its release, as {sign} shows"));
+        return refuse(format!("a trustee has opened its release or endorsed it, as {sign} shows"));
     } else if entry.night.as_ref().is_some_and(|night| night.tallied && !entry.closed.is_empty()) {
         return refuse("it closed a window, whose night may have been billed as final".to_owned());
     }
@@ -118,7 +118,7 @@ fn open_output(out: &Location, ledger: &Ledger) -> Result<Option<RunFolder>, Run
     is_there.then(|| RunFolder::open(out, &ledger.scratch())).transpose()
 }
 
-/// Counts, a share where the job looks for one, or a trustee's history beside the campaign file.
+/// Counts, a share or an endorsement where the job looks for one, or a trustee's history beside the campaign file.
 fn sign_of_opening(
     entry: &Entry,
     campaign: &Campaign,
@@ -138,9 +138,12 @@ fn sign_of_opening(
     }
     for out in folders {
         let (shares, pin) = (out.join(shares::FOLDER), out.join(release::FOLDER).join(pin::FILE));
-        if let Some(name) = shares.list()?.first() {
-            return Ok(Some(shares.join(name).to_string()));
-        } else if pin.exists()? {
+        for folder in [shares, out.join(release::FOLDER).join(endorsements::FOLDER)] {
+            if let Some(name) = folder.list()?.first() {
+                return Ok(Some(folder.join(name).to_string()));
+            }
+        }
+        if pin.exists()? {
             return Ok(Some(pin.to_string()));
         } else if nights::reports_counts(out, &entry.run)? == Some(true) {
             return Ok(Some(out.join(nights::REPORT).to_string()));

@@ -15,6 +15,7 @@ pub mod poplar;
 pub mod queries;
 pub mod reports;
 pub mod shares;
+pub mod stubs;
 pub mod tables;
 pub mod tickets;
 
@@ -40,5 +41,6 @@ macro_rules! targets {
 
 /// Every target.
 pub const TARGETS: &[Target] = targets!(
-    audits, ballots, keys, lookups, manifests, poplar, queries, reports, shares, tables, tickets
+    audits, ballots, keys, lookups, manifests, poplar, queries, reports, shares, stubs, tables,
+    tickets
 );

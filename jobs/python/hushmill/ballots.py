@@ -31,6 +31,7 @@ def keygen(
     threshold: int | None = None,
     soundness: int | None = None,
     point_bytes: int | None = None,
+    enroller: Path | None = None,
     **options: Unpack[Options],
 ) -> Summary:
     """Writes `campaign.pub`, its ledger, and each trustee's key and history into `out`."""
@@ -50,6 +51,27 @@ def keygen(
         threshold=threshold,
         soundness=soundness,
         point_bytes=point_bytes,
+        enroller=enroller,
+    )
+
+
+def enroller_keygen(*, out: Path) -> Summary:
+    """Writes `enroller.pub`, `enroller.key` and an empty register of clients into `out`."""
+    return call("ballots enroller keygen", None, {}, out=out)
+
+
+def enroller_enrol(
+    clients: Input,
+    *,
+    campaign: Path,
+    key: Path,
+    make_keys: bool = False,
+    out: Path | None = None,
+    **options: Unpack[Options],
+) -> Table:
+    """Certifies one `key` for each `client`, or with `make_keys` writes secret credentials."""
+    return call_for_table(
+        "ballots enroller enrol", clients, out, options, campaign=campaign, key=key, make_keys=make_keys
     )
 
 
@@ -59,12 +81,13 @@ def cast(
     campaign: Path,
     window: str,
     catalog: Path | ArrowStream | None = None,
+    credentials: Input | None = None,
     out: Path | None = None,
     **options: Unpack[Options],
 ) -> Table:
     """The client: encrypts rows of `client`, `bucket`, `ad` and `counter` into ballots."""
     return call_for_table(
-        "ballots cast", events, out, options, campaign=campaign, window=window, catalog=catalog
+        "ballots cast", events, out, options, campaign=campaign, window=window, catalog=catalog, credentials=credentials
     )
 
 
@@ -75,6 +98,7 @@ def simulate(
     window: str,
     count: int,
     out: Path,
+    enroller_key: Path | None = None,
     bucket_count: int | None = None,
     invalid: float | None = None,
     seed: int | None = None,
@@ -90,6 +114,7 @@ def simulate(
         window=window,
         count=count,
         out=out,
+        enroller_key=enroller_key,
         bucket_count=bucket_count,
         invalid=invalid,
         seed=seed,
@@ -163,6 +188,36 @@ def merge(
     )
 
 
+def trustee(
+    *,
+    campaign: Path,
+    key: Path,
+    releases: Path,
+    inbox: Path | None = None,
+    history: Path | None = None,
+    **options: Unpack[Options],
+) -> Summary:
+    """A trustee's night: checks, endorses and decrypts each new release, and delivers its share."""
+    return call(
+        "ballots trustee", None, options, campaign=campaign, key=key, releases=releases, inbox=inbox, history=history
+    )
+
+
+def endorse(
+    release: Path,
+    *,
+    campaign: Path,
+    key: Path,
+    out: Path | None = None,
+    history: Path | None = None,
+    **options: Unpack[Options],
+) -> Summary:
+    """Checks and endorses an enrolled campaign's release, or raises `CheckFailedError`."""
+    return call(
+        "ballots endorse", release, options, campaign=campaign, key=key, out=out, history=history
+    )
+
+
 def decrypt(
     release: Path,
     *,
@@ -170,11 +225,12 @@ def decrypt(
     key: Path,
     out: Path,
     history: Path | None = None,
+    endorsements: Paths | None = None,
     **options: Unpack[Options],
 ) -> Summary:
     """Writes one trustee's share of a release, with proofs."""
     return call(
-        "ballots decrypt", release, options, campaign=campaign, key=key, out=out, history=history
+        "ballots decrypt", release, options, campaign=campaign, key=key, out=out, history=history, endorsements=endorsements
     )
 
 
@@ -205,13 +261,15 @@ def audit(
     release: Path,
     *,
     campaign: Path,
-    shares: Paths,
-    counts: Path | ArrowStream,
+    shares: Paths | None = None,
+    counts: Path | ArrowStream | None = None,
+    ballots: Input | None = None,
+    aggregate: int | None = None,
     catalog: Path | ArrowStream | None = None,
     table: Path | None = None,
     **options: Unpack[Options],
 ) -> Summary:
-    """Checks published counts from public files alone, or raises `CheckFailedError`."""
+    """Checks `counts` against `shares`, and sums against `ballots`, or raises `CheckFailedError`."""
     return call(
         "ballots audit",
         release,
@@ -219,6 +277,8 @@ def audit(
         campaign=campaign,
         shares=shares,
         counts=counts,
+        ballots=ballots,
+        aggregate=aggregate,
         catalog=catalog,
         table=table,
     )

@@ -206,3 +206,25 @@ def test_nights_have_a_status_and_an_invoice(campaign):
     assert rows_of(invoice, "night", "ad", "count") == [("2026-01-31", "1", 6)]
     with pytest.raises(errors.ConflictError, match="has a ledger"):
         ballots.init(campaign=campaign)
+
+
+def test_an_enrolled_campaign_is_endorsed_opened_and_audited():
+    campaign = "keys/campaign.pub"
+    made = ballots.enroller_keygen(out="enroller")
+    ballots.keygen(ads=2, min_clients=2, trustees=2, enroller=made["public_file"], out="keys")
+    events = pa.Table.from_pylist(
+        [{"client": name, "bucket": "nz", "ad": "1", "counter": "view"} for name in ("ann", "bob")]
+    )
+    secrets = ballots.enroller_enrol(events, campaign=campaign, key=made["key_file"], make_keys=True)
+    cast = ballots.cast(events, campaign=campaign, window="w", credentials=secrets)
+    run = ballots.verify(cast, campaign=campaign, window="w", out="runs/1")
+
+    with pytest.raises(errors.WaitingForTrusteesError, match="endorsements"):
+        ballots.trustee(campaign=campaign, key="keys/trustee-1.key", releases="runs")
+    ballots.endorse(run.release, campaign=campaign, key="keys/trustee-2.key")
+    for key in ("keys/trustee-1.key", "keys/trustee-2.key"):
+        ballots.trustee(campaign=campaign, key=key, releases="runs")
+    shares = sorted(Path("runs/1/shares").glob("*.share"))
+    assert rows_of(ballots.tally(run.release, campaign=campaign, shares=shares), "count") == [(2,)]
+    audited = ballots.audit(run.release, campaign=campaign, ballots=cast, aggregate=0)
+    assert audited["recounted"] == {"aggregates": 1, "ballots": 2}

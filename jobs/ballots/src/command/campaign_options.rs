@@ -1,8 +1,10 @@
 //! The options that say what a new campaign fixes.
 
 use hushmill_protocols::ballots::Parameters;
+use hushmill_tables::Location;
 
 use crate::BallotsError;
+use crate::keys::read_enroller;
 
 #[derive(Clone, Debug, clap::Args)]
 pub(crate) struct CampaignOptions {
@@ -39,6 +41,9 @@ pub(crate) struct CampaignOptions {
     /// 64, or 32 for half the upload and a slower check
     #[arg(long, value_name = "BYTES", default_value_t = usual().point_bytes)]
     point_bytes: u32,
+    /// enroller.pub: only its clients count, and trustees check each release
+    #[arg(long, value_name = "FILE", value_parser = Location::parse)]
+    enroller: Option<Location>,
 }
 
 /// The protocol states the defaults, which do not depend on the ads or the counters.
@@ -59,6 +64,7 @@ impl CampaignOptions {
         parameters.threshold = self.threshold.unwrap_or(self.trustees / 2 + 1);
         parameters.soundness = self.soundness;
         parameters.point_bytes = self.point_bytes;
+        parameters.enroller = self.enroller.as_ref().map(read_enroller).transpose()?;
         parameters.check()?;
         Ok(parameters)
     }

@@ -25,7 +25,7 @@ impl KeygenArguments {
     pub(super) fn run(self, global: &Global) -> Result<Outcome, Failure> {
         let parameters = self.campaign.parameters()?;
         let made = keygen(&global.cpu_engine()?, &parameters, &self.out)?;
-        let text = format!(
+        let mut text = format!(
             "wrote {}, its ledger and {} key(s), of which {} decrypt\n\
              a ballot has {} bytes, for {} vote(s) in {} lane(s); an aggregate holds {} ballots",
             made.campaign_file.display(),
@@ -36,6 +36,10 @@ impl KeygenArguments {
             parameters.lanes,
             made.capacity,
         );
+        if parameters.enroller.is_some() {
+            let needed = parameters.endorsements_needed();
+            text += &format!("\nit is enrolled, so {needed} trustee(s) must endorse each release");
+        }
         Ok(Outcome::new(text, &made))
     }
 }

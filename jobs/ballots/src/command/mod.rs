@@ -4,6 +4,7 @@ mod books;
 mod campaign_options;
 mod client;
 mod collect;
+mod enroller;
 mod ledger;
 mod merge;
 mod night;
@@ -13,8 +14,10 @@ mod verify;
 use hushmill_run::{Failure, Global, Outcome};
 
 pub use self::night::{DemoArguments, RunArguments};
+use crate::audit::Audit;
 use crate::cast::Cast;
-use crate::decrypt::Decrypt;
+use crate::nights::TrusteeNight;
+use crate::trustee::{Decrypt, Endorse};
 use crate::verify::MergeShards;
 use crate::{Simulate, Verify};
 
@@ -25,14 +28,18 @@ use crate::{Simulate, Verify};
 pub enum Command {
     Keygen(client::KeygenArguments),
     Init(ledger::InitArguments),
+    #[command(subcommand)]
+    Enroller(enroller::EnrollerCommand),
     Cast(Cast),
     Collect(collect::CollectArguments),
     Simulate(Simulate),
     Verify(Verify),
     Merge(MergeShards),
+    Trustee(TrusteeNight),
+    Endorse(Endorse),
     Decrypt(Decrypt),
     Tally(trustee::TallyArguments),
-    Audit(trustee::AuditArguments),
+    Audit(Audit),
     Status(books::StatusArguments),
     Report(books::ReportArguments),
     Close(ledger::CloseArguments),
@@ -49,6 +56,9 @@ impl Command {
             Self::Simulate(arguments) => arguments.run(global),
             Self::Verify(arguments) => arguments.run(global),
             Self::Merge(arguments) => arguments.run(global),
+            Self::Enroller(command) => command.run(global),
+            Self::Trustee(arguments) => arguments.run(global),
+            Self::Endorse(arguments) => arguments.run(global),
             Self::Decrypt(arguments) => arguments.run(global),
             Self::Tally(arguments) => arguments.run(global),
             Self::Audit(arguments) => arguments.run(global),

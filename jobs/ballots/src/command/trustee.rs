@@ -3,9 +3,28 @@
 use hushmill_run::{Failure, Global, Outcome};
 use hushmill_tables::Location;
 
-use crate::audit::audit;
-use crate::decrypt::{Decrypt, decrypt};
+use crate::audit::Audit;
+use crate::nights::{TrusteeNight, trustee_night};
 use crate::tally::{Tally, TallySummary, tally};
+use crate::trustee::{Decrypt, Endorse, decrypt, endorse};
+
+impl TrusteeNight {
+    pub(super) fn run(self, global: &Global) -> Result<Outcome, Failure> {
+        let done = trustee_night(&global.cpu_engine()?, &self)?;
+        Ok(Outcome::new(done.text(), &done).with_shortfall(done.shortfall()))
+    }
+}
+
+impl Endorse {
+    pub(super) fn run(self, global: &Global) -> Result<Outcome, Failure> {
+        let done = endorse(&global.cpu_engine()?, &self)?;
+        let text = format!(
+            "trustee {} endorses {} aggregate(s), of {} ballots, in {}",
+            done.trustee, done.aggregates, done.ballots, done.out
+        );
+        Ok(Outcome::new(text, &done))
+    }
+}
 
 impl Decrypt {
     pub(super) fn run(self, global: &Global) -> Result<Outcome, Failure> {
@@ -35,32 +54,27 @@ pub struct TallyArguments {
 impl TallyArguments {
     pub(super) fn run(self, global: &Global) -> Result<Outcome, Failure> {
         let done = tally(&global.engine()?, &self.files, &self.out)?;
-        Ok(outcome(&done, &format!("are in {}", self.out)))
+        Ok(Outcome::new(lines_of(&done, &format!("are in {}", self.out)).join("\n"), &done))
     }
 }
 
-/// Check published counts from public files alone
-#[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  hushmill ballots audit run/release --campaign keys/campaign.pub \
-    --shares trustee-1.share --counts counts.csv"
-)]
-pub struct AuditArguments {
-    #[command(flatten)]
-    files: Tally,
-    /// The published table
-    #[arg(long, value_name = "TABLE")]
-    counts: String,
-}
-
-impl AuditArguments {
+impl Audit {
     pub(super) fn run(self, global: &Global) -> Result<Outcome, Failure> {
-        let done = audit(&global.engine()?, &self.files, &self.counts)?;
-        Ok(outcome(&done, &format!("in {} are what the release decrypts to", self.counts)))
+        let (done, mut lines) = (self.check(&global.engine()?)?, Vec::new());
+        if let Some(sums) = &done.recounted {
+            lines.push(format!(
+                "{} aggregate(s) are the sums of the {} valid ballots that they list",
+                sums.aggregates, sums.ballots
+            ));
+        }
+        if let Some((counts, table)) = done.counts.as_ref().zip(self.counts) {
+            lines.extend(lines_of(counts, &format!("in {table} are what the release decrypts to")));
+        }
+        Ok(Outcome::new(lines.join("\n"), &done))
     }
 }
 
-fn outcome(done: &TallySummary, fate: &str) -> Outcome {
+fn lines_of(done: &TallySummary, fate: &str) -> Vec<String> {
     let mut lines = vec![format!("the {} counts of {} ballots {fate}", done.rows, done.ballots)];
     lines.extend(done.rejected_shares.iter().map(|problem| format!("left out {problem}")));
     if done.unnamed_votes > 0 {
@@ -69,5 +83,5 @@ fn outcome(done: &TallySummary, fate: &str) -> Outcome {
             "{votes} votes for slots that the catalog leaves empty count as (slot N)"
         ));
     }
-    Outcome::new(lines.join("\n"), done)
+    lines
 }

@@ -37,6 +37,9 @@ pub(crate) struct Entry {
     pub(crate) origin: Option<Origin>,
     /// The digest of its release, unless that had no aggregates.
     pub(crate) release: Option<String>,
+    /// If the campaign is enrolled, the windows of that release's aggregates.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) released_windows: Vec<String>,
     pub(crate) inputs: Option<RecordFile>,
     pub(crate) windows: Vec<WindowRecord>,
     pub(crate) closed: Vec<String>,

@@ -28,11 +28,13 @@ pub(crate) enum WindowFile {
     HeldClients,
     /// The points of those sums.
     Sums,
+    /// Their rolls.
+    HeldRolls,
 }
 
 impl WindowFile {
-    pub(super) const ALL: [Self; 5] =
-        [Self::Ballots, Self::Clients, Self::Held, Self::HeldClients, Self::Sums];
+    pub(super) const ALL: [Self; 6] =
+        [Self::Ballots, Self::Clients, Self::Held, Self::HeldClients, Self::Sums, Self::HeldRolls];
 
     /// `place` is the window's among the run's.
     pub(crate) fn path(self, run_folder: &Path, place: usize) -> PathBuf {
@@ -42,6 +44,7 @@ impl WindowFile {
             Self::Held => "held.json",
             Self::HeldClients => "held-clients",
             Self::Sums => "sums",
+            Self::HeldRolls => "held-rolls",
         };
         run_folder.join(format!("{place}.{extension}"))
     }

@@ -10,6 +10,7 @@ use hushmill_engine::{EngineError, RecordFile, RecordWriter, Records};
 use serde::{Deserialize, Serialize};
 
 use super::files::{BucketBallots, ClientId, read_checked, write_checked};
+use super::held_roll::HeldRoll;
 use crate::sum_file::{StoredSum, checksum};
 
 /// What opening a list costs, in buckets read.
@@ -42,6 +43,8 @@ pub(crate) struct HeldPart {
     pub(crate) run: String,
     pub(crate) place: usize,
     pub(crate) sum: StoredSum,
+    /// Release 0.1.0 kept none.
+    pub(crate) roll: Option<HeldRoll>,
 }
 
 #[derive(Deserialize)]
@@ -205,7 +208,10 @@ mod tests {
             expected.remove(&bucket);
             for ballots in run..run + run % 3 {
                 let (clients, sum) = (HeldClients::Listed(Vec::new()), sum.clone());
-                held.add(&bucket, HeldPart { ballots, clients, run: String::new(), place: 0, sum });
+                held.add(
+                    &bucket,
+                    HeldPart { ballots, clients, run: String::new(), place: 0, sum, roll: None },
+                );
                 expected.entry(bucket.clone()).or_default().push(ballots);
             }
             let path = folder.path().join(run.to_string());

@@ -7,8 +7,9 @@
 mod entry;
 mod files;
 mod held;
+mod held_roll;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ pub(crate) use entry::{Entry, Intake, NightRecord, Origin, State, WindowRecord};
 pub(crate) use files::BucketBallots;
 pub(crate) use files::{ClientCount, ClientId, InputName, Seen, WindowFile, write_checked};
 pub(crate) use held::{Held, HeldClients, HeldFile, HeldPart};
+pub(crate) use held_roll::{HeldRoll, Word};
 use hushmill_engine::{
     EngineError, IoContext, Lock, Merged, RecordFile, create_private_folder, merge_sorted,
     read_versioned, remove_if_present, sync_folder, write_json,
@@ -193,6 +195,21 @@ impl Ledger {
     /// The digests of all releases, oldest first.
     pub(crate) fn history(&self) -> Vec<String> {
         self.entries().iter().filter_map(|entry| entry.release.clone()).collect()
+    }
+
+    /// What a release of an enrolled campaign tells the trustees: each closed window, and how many
+    /// releases have it. `closing` and `released` are the windows of the run that is under way.
+    pub(crate) fn closed_after(
+        &self,
+        closing: &[String],
+        released: &[String],
+    ) -> BTreeMap<String, u64> {
+        let closed = self.entries().iter().flat_map(|entry| &entry.closed).chain(closing);
+        let mut counts: BTreeMap<String, u64> = closed.map(|window| (window.clone(), 0)).collect();
+        for window in self.entries().iter().flat_map(|it| &it.released_windows).chain(released) {
+            counts.entry(window.clone()).and_modify(|count| *count += 1);
+        }
+        counts
     }
 
     pub(crate) fn run_folder(&self, run: &str) -> PathBuf {

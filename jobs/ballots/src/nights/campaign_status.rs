@@ -79,6 +79,8 @@ pub(crate) struct RunStatus {
     pub inbox: String,
     /// While it lacks counts, the trustees that have sent no share.
     pub awaited_trustees: Vec<u32>,
+    /// While too few have endorsed it, the trustees that have not.
+    pub awaited_endorsements: Vec<u32>,
 }
 
 /// A campaign, as its ledger and its job file show it.

@@ -1,7 +1,7 @@
 //! From a night's release to its counts: decrypts with the keys at hand, and tallies once enough
 //! shares are there.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hushmill_engine::{Engine, parse_versioned};
 use hushmill_protocols::ballots::Campaign;
@@ -14,13 +14,13 @@ use super::job_file::Night;
 use super::run_report::RunReport;
 use crate::BallotsError;
 use crate::audit::audit;
-use crate::decrypt::{Decrypt, decrypt};
-use crate::keys::read_key;
+use crate::endorsements::Endorsements;
 use crate::ledger::{Entry, Ledger, NightRecord};
 use crate::pin::Pin;
 use crate::release::{self, ReleaseReader};
 use crate::shares::{self, Arrival};
 use crate::tally::{Tally, TallySummary, tally};
+use crate::trustee::{Holder, TrusteeFiles};
 
 /// In a run's folder, so that a later call can repeat the summary without tallying again.
 const SAVED: &str = "tally.json";
@@ -60,15 +60,10 @@ pub(super) fn open_run(
     }
 
     let release = ReleaseReader::open(campaign, &out.join(release::FOLDER))?;
-    for key in night.keys.iter().filter(|_| entry.release.is_some()) {
-        let trustee = read_key(campaign, key)?.trustee();
-        let share = out.join(shares::FOLDER).join(&format!("trustee-{trustee}.share"));
-        if !share.exists()? {
-            let (release, campaign) = (release.folder.clone(), night.verify.campaign.clone());
-            let job = Decrypt { release, campaign, key: key.clone(), history: None, out: share };
-            decrypt(engine, &job)?;
-        }
-    }
+    let unendorsed = match entry.release {
+        Some(_) => open_here(engine, campaign, &release, night, number)?,
+        None => None,
+    };
     let shares = arrivals(campaign, ledger, &entry, night, number)?;
     let shares = shares.into_iter().map(|share| share.file).collect();
     let mut job = Tally {
@@ -91,7 +86,7 @@ pub(super) fn open_run(
             (report.tally, report.is_tallied) = (Some(summary), true);
         }
         Err(lack @ (BallotsError::TooFewShares { .. } | BallotsError::WrongShares { .. })) => {
-            let inbox = &report.inbox;
+            let (lack, inbox) = (unendorsed.unwrap_or(lack), &report.inbox);
             report.waiting = Some(format!("{lack}. Their shares go in {inbox}"));
         }
         Err(error) => return Err(error),
@@ -108,6 +103,50 @@ pub(super) fn open_run(
     Ok(())
 }
 
+/// Does the part of the trustees whose keys are at hand, and passes every endorsement on to the
+/// others. Returns why nobody can give a share yet, if that is so.
+fn open_here(
+    engine: &Engine,
+    campaign: &Campaign,
+    release: &ReleaseReader<'_>,
+    night: &Night,
+    number: usize,
+) -> Result<Option<BallotsError>, BallotsError> {
+    let holder = |key: &PathBuf| {
+        let files = TrusteeFiles {
+            campaign: night.verify.campaign.clone(),
+            key: key.clone(),
+            history: None,
+        };
+        Holder::new(engine, campaign, &files)
+    };
+    let holders = night.keys.iter().map(holder).collect::<Result<Vec<_>, _>>()?;
+    let mut endorsements = Endorsements::find(campaign, release, &places_of(night, number))?;
+    for holder in holders.iter().filter(|_| campaign.is_enrolled()) {
+        if !endorsements.has(holder.trustee()) {
+            holder.accept(release)?.endorsement().into_iter().for_each(|it| endorsements.add(it));
+        }
+    }
+    endorsements.publish(campaign, release)?;
+    if let Err(lack) = endorsements.require_enough(campaign) {
+        return Ok(Some(lack));
+    }
+    for holder in &holders {
+        let name = format!("trustee-{}.share", holder.trustee());
+        let file = night.out(number).join(shares::FOLDER).join(&name);
+        if !file.exists()? {
+            let share = holder.begin_share(release, &file)?;
+            holder.accept(release)?.open(endorsements.clone(), share)?;
+        }
+    }
+    Ok(None)
+}
+
+/// Where a run's shares and endorsements may arrive.
+pub(super) fn places_of(night: &Night, number: usize) -> Vec<Location> {
+    [vec![night.out(number).join(shares::FOLDER)], night.inboxes(number)].concat()
+}
+
 fn saved_summary(out: &Location) -> Result<Option<TallySummary>, BallotsError> {
     let file = out.join(SAVED);
     if !file.exists()? {
@@ -118,7 +157,7 @@ fn saved_summary(out: &Location) -> Result<Option<TallySummary>, BallotsError> {
     Ok(Some(saved.summary))
 }
 
-/// What has come for a run's release. An inbox may also have the shares of the ledger's others.
+/// The shares that have come for a run's release. An inbox may also have those of the ledger's others.
 pub(super) fn arrivals(
     campaign: &Campaign,
     ledger: &Ledger,
@@ -127,9 +166,9 @@ pub(super) fn arrivals(
     number: usize,
 ) -> Result<Vec<Arrival>, BallotsError> {
     let Some(own) = &entry.release else { return Ok(Vec::new()) };
-    let mut places = vec![night.out(number).join(shares::FOLDER)];
-    places.extend(night.inboxes(number));
+    let places = places_of(night, number);
     let (mut arrivals, releases) = (Arrival::all_in(campaign, &places)?, ledger.history());
     arrivals.retain(|share| share.is_of(own) || !releases.iter().any(|other| share.is_of(other)));
+    arrivals.retain(|arrival| arrival.endorsement.is_none());
     Ok(arrivals)
 }

@@ -12,13 +12,14 @@ use super::calendar::{Calendar, adopt_runs, intake_of, record_at, runs_of};
 use super::campaign_status::{CampaignStatus, NightState, NightStatus, OtherRelease, RunStatus};
 use super::dates::date_of;
 use super::job_file::{Job, Night};
-use super::opening::arrivals;
+use super::opening::{arrivals, places_of};
 use super::report_text::bucket_lines;
 use super::run_report::RunReport;
 use super::{belonging, metrics};
+use crate::endorsements::Endorsements;
 use crate::keys::read_campaign;
 use crate::ledger::Ledger;
-use crate::{BallotsError, VerifyDetails};
+use crate::{BallotsError, VerifyDetails, release};
 
 /// Shows the nights up to `date`, or else up to the latest that has input or a run, and writes
 /// `metrics` for Prometheus.
@@ -143,13 +144,16 @@ fn of_run(
     place: usize,
 ) -> Result<RunStatus, BallotsError> {
     let (entry, record) = (&ledger.entries()[place], record_at(ledger, place));
-    let mut awaited_trustees = Vec::new();
-    if let Some(release) = entry.release.as_ref().filter(|_| !record.tallied) {
+    let (mut awaited_trustees, mut awaited_endorsements) = (Vec::new(), Vec::new());
+    if let Some(digest) = entry.release.as_ref().filter(|_| !record.tallied) {
         let mut shares = arrivals(campaign, ledger, entry, night, number)?;
-        shares.retain(|share| share.is_of(release));
+        shares.retain(|share| share.is_of(digest));
         let present: Vec<u32> = shares.iter().filter_map(|it| Some(it.header?.trustee)).collect();
         awaited_trustees
             .extend((1..=campaign.parameters().trustees).filter(|it| !present.contains(it)));
+        let (folder, places) = (night.out(number).join(release::FOLDER), places_of(night, number));
+        awaited_endorsements =
+            Endorsements::find_in(campaign, (&folder, digest), &places)?.awaited(campaign);
     }
     let RunReport { folder, inbox, .. } = RunReport::new(night, number, None);
     Ok(RunStatus {
@@ -159,6 +163,7 @@ fn of_run(
         counts: record.tallied.then(|| record.counts.clone()),
         inbox,
         awaited_trustees,
+        awaited_endorsements,
     })
 }
 
@@ -170,10 +175,12 @@ impl NightStatus {
             remarks.push(format!("{} file(s) to count, such as {first}", rest.len() + 1));
         }
         for run in self.runs.iter().filter(|run| run.counts.is_none()) {
-            let RunStatus { folder, inbox, awaited_trustees, .. } = run;
-            remarks.push(format!(
-                "{folder}/release has no counts; {inbox} has no share of trustees {awaited_trustees:?}"
-            ));
+            let RunStatus { folder, inbox, awaited_trustees, awaited_endorsements, .. } = run;
+            let lack = match awaited_endorsements.is_empty() {
+                true => format!("no share of trustees {awaited_trustees:?}"),
+                false => format!("no endorsement of trustees {awaited_endorsements:?}"),
+            };
+            remarks.push(format!("{folder}/release has no counts; {inbox} has {lack}"));
         }
         if self.state == NightState::Open {
             remarks

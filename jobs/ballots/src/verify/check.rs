@@ -7,15 +7,15 @@ use bytemuck::Zeroable;
 use hushmill_engine::{Device, Fault, Work, isolate};
 use hushmill_kernels::KernelError;
 use hushmill_kernels::ballots::{BallotBatch, BallotWorker, ResidentBallotKey};
-use hushmill_protocols::ballots::{Ballot, Voter};
+use hushmill_protocols::ballots::{Ballot, Scope, Tag, Voter, check_stubs};
 
 use super::context::Context;
 use super::lines::{Line, Lines, changed, extend_ranges};
-use super::partial_sums::{Pass, SumKey};
+use super::partial_sums::{Finished, Pass, SumKey};
 use super::passes::Passes;
 use super::row::{Finding, NO_WINDOW, Row, half};
 use crate::BallotsError;
-use crate::ledger::ClientId;
+use crate::ledger::{ClientId, Word};
 
 /// A halving costs about two ballots and a single row one. With one halving for this many rows,
 /// the worst unit costs about 2.3 clean ones, and a lone bad row in 64 is still found by halving.
@@ -58,7 +58,8 @@ impl Work for Check<'_> {
         Lines { rows: lines, .. }: &Lines<Line>,
     ) -> Result<(), Fault<Stop>> {
         let mut rows = Vec::with_capacity(lines.len());
-        // These three have an item for each ballot that reaches the kernels.
+        // These have an item for each ballot that reaches the kernels.
+        let mut buckets = Vec::new();
         let (mut places, mut ballots, mut points) = (Vec::new(), Vec::new(), Vec::new());
         for line in lines {
             let mut row = self.row_of(line).map_err(|error| Fault::Run(error.into()))?;
@@ -67,6 +68,7 @@ impl Work for Check<'_> {
                     places.push(rows.len());
                     points.push(ballot.points(voter));
                     ballots.push(ballot);
+                    buckets.push(voter.bucket);
                 }
                 Err(finding) => row.finding = finding,
             }
@@ -74,13 +76,14 @@ impl Work for Check<'_> {
         }
 
         let mut batch = worker.load(&points)?;
-        let findings = findings(&mut *batch, &ballots)?;
+        let (mut findings, tags) = findings(&mut *batch, &ballots)?;
+        let entries = self.entries(&ballots, &buckets, &tags, &mut findings);
         let mut groups: BTreeMap<SumKey, Vec<usize>> = BTreeMap::new();
         for (loaded, finding) in findings.into_iter().enumerate() {
             let row = &mut rows[places[loaded]];
             row.finding = finding;
             if let (Finding::ACCEPTED, Some(digest)) = (finding, &batch.digests()[loaded]) {
-                (row.id, row.digest) = (batch.id(loaded), half(digest));
+                (row.id, row.digest, row.entries) = (batch.id(loaded), half(digest), 1);
                 groups.entry((row.segment, row.window)).or_default().push(loaded);
             }
         }
@@ -89,7 +92,7 @@ impl Work for Check<'_> {
         lines.iter().for_each(|line| extend_ranges(&mut spans, line.follows..line.position + 1));
         let commit = self.pass.begin_commit();
         commit.add_groups(&mut *batch, &groups)?;
-        commit.finish(*device, rows, spans);
+        commit.finish(*device, Finished { rows, entries }, spans);
         Ok(())
     }
 }
@@ -109,7 +112,7 @@ impl Check<'_> {
         line: &'a Line,
         row: &mut Row,
     ) -> Result<(Ballot<'a>, Voter<'a>), Finding> {
-        let Context { campaign, windows, buckets } = self.input.context;
+        let Context { campaign, windows, buckets, wanted } = self.input.context;
         let missing = if line.ballot_is_unreadable() {
             Finding::UNREADABLE_BALLOT
         } else {
@@ -123,17 +126,53 @@ impl Check<'_> {
         if !buckets.allows(bucket) {
             return Err(Finding::UNKNOWN_BUCKET);
         }
+        if campaign.is_enrolled() && ballot.named_client().ok_or(Finding::BAD_STUB)? != client {
+            return Err(Finding::OTHER_CLIENT);
+        }
+        let voter = Voter { client, bucket };
+        if wanted.as_ref().is_some_and(|tags| !tags.contains(&ballot.tag_for(voter))) {
+            return Err(Finding::UNWANTED);
+        }
         row.client =
             ClientId(half(blake3::keyed_hash(&campaign.id(), client.as_bytes()).as_bytes()));
-        Ok((ballot, Voter { client, bucket }))
+        Ok((ballot, voter))
+    }
+
+    /// The entries of the valid ballots, in order. One whose stub is false is valid no longer.
+    fn entries(
+        &self,
+        ballots: &[Ballot<'_>],
+        buckets: &[&str],
+        tags: &[Tag],
+        findings: &mut [Finding],
+    ) -> Vec<Word> {
+        let campaign = &self.input.context.campaign;
+        let valid: Vec<usize> =
+            (0..ballots.len()).filter(|&row| findings[row] == Finding::ACCEPTED).collect();
+        if !campaign.is_enrolled() {
+            return valid.into_iter().map(|row| tags[row]).collect();
+        }
+        let stub = |&row: &usize| ballots[row].stub(&tags[row]).expect("a valid ballot has a K");
+        let stubs: Vec<_> = valid.iter().map(stub).collect();
+        let scope = |&row: &usize| Scope::new(campaign, ballots[row].window(), buckets[row]);
+        let scoped: Vec<_> = valid.iter().map(scope).zip(&stubs).collect();
+        let verdicts = check_stubs(campaign, &scoped, &mut rand::rng());
+        let mut entries = Vec::new();
+        for ((row, stub), verdict) in valid.into_iter().zip(&stubs).zip(verdicts) {
+            match verdict {
+                Ok(_) => entries.extend_from_slice(stub.as_chunks().0),
+                Err(fault) => findings[row] = fault.into(),
+            }
+        }
+        entries
     }
 }
 
-/// Each loaded ballot's verdict, which does not depend on its neighbours.
+/// Each loaded ballot's verdict, which does not depend on its neighbours, and its tag.
 fn findings(
     batch: &mut dyn BallotBatch,
     ballots: &[Ballot<'_>],
-) -> Result<Vec<Finding>, KernelError> {
+) -> Result<(Vec<Finding>, Vec<Tag>), KernelError> {
     let mut rng = rand::rng();
     let with_digests = ballots.iter().zip(batch.digests());
     let claims: Vec<_> = with_digests
@@ -150,7 +189,9 @@ fn findings(
     for row in isolate(&passed, passed.len() / ROWS_PER_HALVING, |sets| batch.key_defects(sets))? {
         findings[row] = Finding::INVALID_PROOF;
     }
-    Ok(findings)
+    let tags =
+        claims.iter().map(|claim| claim.as_ref().map_or(Tag::default(), |it| it.x.to_bytes()));
+    Ok((findings, tags.collect()))
 }
 
 /// Why the work ended early.

@@ -1,7 +1,9 @@
 //! What decides a row's finding, and so what a run's fingerprint covers.
 
+use std::collections::HashSet;
+
 use hushmill_engine::Engine;
-use hushmill_protocols::ballots::Campaign;
+use hushmill_protocols::ballots::{Campaign, Tag};
 use hushmill_run::Fingerprint;
 
 use super::options::Verify;
@@ -15,16 +17,30 @@ pub(super) struct Context {
     /// Sorted.
     pub(super) windows: Vec<String>,
     pub(super) buckets: Buckets,
+    /// The only ballots that an audit of one aggregate verifies.
+    pub(super) wanted: Option<HashSet<Tag>>,
 }
 
 impl Context {
     pub(super) fn of(engine: &Engine, job: &Verify) -> Result<Self, BallotsError> {
         job.check()?;
-        Ok(Self {
+        let context = Self {
             campaign: read_campaign(&job.campaign)?,
             windows: sorted(&job.windows),
             buckets: Buckets::read(engine, job.buckets.as_ref())?,
-        })
+            wanted: None,
+        };
+        context.check(job).map(|()| context)
+    }
+
+    /// Refuses options that would let a client make the trustees refuse a release.
+    pub(super) fn check(&self, job: &Verify) -> Result<(), BallotsError> {
+        let limit = self.campaign.parameters().max_per_client;
+        if self.campaign.is_enrolled() && job.max_per_client > Some(limit.into()) {
+            let problem = format!("cannot be over {limit}, which this campaign's trustees enforce");
+            return Err(BallotsError::BadOption { option: "max-per-client", problem });
+        }
+        Ok(())
     }
 
     /// What the journal depends on, and what the whole run does.

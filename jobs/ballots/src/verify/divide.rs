@@ -29,7 +29,7 @@ pub(super) struct Portion {
 /// A place among the portions, or `None` for a ballot that does not count.
 pub(super) type Home = Option<usize>;
 
-/// Takes each move: a ballot, where its segment has put it, and where it belongs.
+/// Takes each ballot, where its segment has put it, and where it belongs. If those differ, it is a move.
 pub(super) type Mover<'a> = &'a mut dyn FnMut(&Term, Home, Home) -> Result<(), EngineError>;
 
 pub(super) fn divide(
@@ -96,7 +96,7 @@ fn by_segments(
     for (place, bin) in bins.into_iter().enumerate() {
         let mut segments = Vec::new();
         for segment in bin.pieces.into_iter().map(|piece| &group.segments[piece]) {
-            if segment.counts_whole() || settle(group, segment, |_| place, mover)?.is_some() {
+            if settle(group, segment, |_| place, mover)?.is_some() {
                 segments.push(segment.number);
             }
         }
@@ -129,7 +129,7 @@ fn by_ballots(
     Ok(portions)
 }
 
-/// Finds a segment's home, and moves the ballots that `assign` puts elsewhere or that do not count.
+/// Finds a segment's home, and tells `mover` where `assign` puts each ballot that counts.
 fn settle(
     group: &Group<'_>,
     segment: &Segment,
@@ -144,7 +144,7 @@ fn settle(
         terms.push((term, own));
     }
     let home = sizes.into_iter().max_by_key(|&(_, size)| size).and_then(|(home, _)| home);
-    for (term, own) in terms.iter().filter(|(_, own)| *own != home) {
+    for (term, own) in &terms {
         mover(term, home, *own)?;
     }
     Ok(home)

@@ -54,15 +54,21 @@ pub(super) struct Term {
     pub(super) client: ClientId,
     pub(super) digest: [u8; 16],
     pub(super) origin: Origin,
+    /// Its place in the log of entries, or `u64::MAX`.
+    pub(super) entry: u64,
     pub(super) segment: u32,
     /// 1 once it is known not to count, and otherwise 0.
     pub(super) dropped: u32,
 }
 
 impl Term {
-    pub(super) fn of(row: &Row) -> Self {
-        let Row { client, digest, segment, .. } = *row;
-        Self { client, digest, origin: Origin::of(row), segment, dropped: 0 }
+    pub(super) fn of(row: &Row, entry: Option<u64>) -> Self {
+        let (Row { client, digest, segment, .. }, entry) = (*row, entry.unwrap_or(u64::MAX));
+        Self { client, digest, origin: Origin::of(row), entry, segment, dropped: 0 }
+    }
+
+    pub(super) fn entry(&self) -> Option<u64> {
+        Some(self.entry).filter(|&entry| entry != u64::MAX)
     }
 
     pub(super) fn counts(&self) -> bool {

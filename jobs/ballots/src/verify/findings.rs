@@ -7,6 +7,7 @@ use hushmill_engine::{DeviceUsage, EngineError};
 use hushmill_kernels::ed25519::Affine;
 use serde::{Deserialize, Serialize};
 
+use super::entries::Entries;
 use super::partial_sums::SumKey;
 use super::row::Row;
 use crate::sum_file::StoredSum;
@@ -16,6 +17,7 @@ pub(super) type Log = Box<dyn Iterator<Item = Result<Row, EngineError>> + Send>;
 
 pub(super) struct Findings {
     pub(super) log: Log,
+    pub(super) entries: Entries,
     pub(super) sums: SegmentSums,
     /// The rows that an earlier attempt had finished.
     pub(super) resumed: u64,

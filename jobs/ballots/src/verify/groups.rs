@@ -90,9 +90,3 @@ impl Group<'_> {
         terms.filter(|term| term.as_ref().map_or(true, Term::counts))
     }
 }
-
-impl Segment {
-    pub(super) fn counts_whole(&self) -> bool {
-        self.counting == self.places.end - self.places.start
-    }
-}

@@ -70,8 +70,10 @@ impl<'a> Docket<'a> {
         let mut refusals = sorts.by(Refusal::by_position);
         let closed: Vec<bool> = windows.iter().map(|window| ledger.is_closed(window)).collect();
         let (mut intake, mut foreign, mut matching) = (Intake::default(), 0, 0);
+        let mut entries = 0..;
         for row in log {
             let mut row = row?;
+            let entry = if row.has_entry() { entries.next() } else { None };
             intake.rows += 1;
             match row.window {
                 NO_WINDOW => {}
@@ -84,7 +86,7 @@ impl<'a> Docket<'a> {
             if row.finding == Finding::ACCEPTED {
                 let origin = Origin::of(&row);
                 candidates.push(Candidate { id: row.id, client: row.client, origin })?;
-                terms.push(Term::of(&row))?;
+                terms.push(Term::of(&row, entry))?;
             } else {
                 intake.rejected += u64::from(row.finding.is_rejection());
                 intake.too_late += u64::from(row.finding == Finding::CLOSED_WINDOW);

@@ -15,6 +15,7 @@ use tempfile::TempDir;
 
 use super::context::Context;
 use super::details::JOB;
+use super::entries::{self, Entries};
 use super::findings::{Findings, SegmentSums};
 use super::passes::Passes;
 use super::plan::Plan;
@@ -77,7 +78,9 @@ pub(crate) fn merge(
     whole.close = [night.close, job.close.clone()].concat();
     whole.dry_run = job.dry_run.unwrap_or(night.dry_run);
     whole.check()?;
-    let context = Context { campaign, windows: whole.windows.clone(), buckets: night.buckets };
+    let context =
+        Context { campaign, windows: whole.windows.clone(), buckets: night.buckets, wanted: None };
+    context.check(&whole)?;
     let ledger = &mut open_ledger(&whole, &context.campaign)?;
     Recording { job: &whole, context: &context, ledger, night: None }.run(engine, shards)
 }
@@ -143,8 +146,9 @@ impl Shards {
         for (index, shard) in self.shards.iter().enumerate() {
             let (saved, spare) = (shard.file(shard::FOLDER), spare_folder(work, index));
             if saved.as_path().is_none() {
-                let sums = manifest_of(shard, index, &self.copies)?.sum_files();
-                let names = sums.into_iter().chain([shard::LOG.to_owned()]);
+                let manifest = manifest_of(shard, index, &self.copies)?;
+                let logs = manifest.entries.iter().map(|_| entries::FILE).chain([shard::LOG]);
+                let names = manifest.sum_files().into_iter().chain(logs.map(String::from));
                 files.extend(names.map(|name| (saved.join(&name), spare.join(&name))));
             }
         }
@@ -177,6 +181,7 @@ impl Source for Shards {
         self.download(input.engine, folder.work())?;
         let (mut logs, mut sums, mut devices) = (Vec::new(), SegmentSums::default(), Vec::new());
         let (mut first_position, mut first_segment, mut resumed) = (0, 0, 0);
+        let mut entries = Vec::new();
         for (index, shard) in self.shards.into_iter().enumerate() {
             let manifest = manifest_of(&shard, index, &self.copies)?;
             let local = match shard.file(shard::FOLDER).as_path() {
@@ -195,12 +200,14 @@ impl Source for Shards {
             logs.push(
                 manifest.log.read(&local.join(shard::LOG)).map(move |row| row.map(&renumber)),
             );
+            entries.push((local.clone(), manifest.entries));
             sums.add(local, first_segment, manifest.sums);
             first_position += manifest.log.records();
             first_segment += manifest.segments;
             resumed += shard.summary.details["resumed_rows"].as_u64().unwrap_or(0);
             DeviceUsage::add_all(&mut devices, shard.summary.devices);
         }
-        Ok(Findings { log: Box::new(logs.into_iter().flatten()), sums, resumed, devices })
+        let entries = Entries::new(&input.context.campaign, entries);
+        Ok(Findings { log: Box::new(logs.into_iter().flatten()), entries, sums, resumed, devices })
     }
 }

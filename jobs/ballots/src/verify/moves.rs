@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::iter;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use bytemuck::{Pod, Zeroable};
 use hushmill_engine::{Buffers, Device, Fault, Merged, Progress, Work};
 use hushmill_kernels::KernelError;
 use hushmill_kernels::ballots::{BallotWorker, ResidentBallotKey};
 use hushmill_kernels::ed25519::{Point, add_assign_points};
 use hushmill_protocols::ballots::{Ballot, Voter};
 
-use super::arrange::{Move, NOWHERE};
 use super::lines::{Line, Lines, Stream, changed, extend_ranges, lazily, read_lines};
 use super::passes::Passes;
 use super::row::half;
@@ -21,6 +21,20 @@ const SOURCE_MOVES: usize = 1 << 16;
 
 /// Each may be a group of its own, whose sum then waits on the host until all have arrived.
 const MOST_UNIT_MOVES: usize = 16;
+
+/// The sum of a ballot that does not count.
+pub(super) const NOWHERE: u32 = u32::MAX;
+
+/// `from` and `to` are places among the sums, both in `wave`, or [`NOWHERE`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Move {
+    pub(super) wave: u64,
+    pub(super) position: u64,
+    pub(super) digest: [u8; 16],
+    pub(super) from: u32,
+    pub(super) to: u32,
+}
 
 /// The sums of one wave of recipes.
 pub(super) struct Wave<'a> {

@@ -10,9 +10,17 @@ use hushmill_kernels::ballots::{BallotBatch, ResidentBallotKey};
 use hushmill_kernels::ed25519::{Point, add_assign_points};
 
 use super::row::Row;
+use crate::ledger::Word;
 
 /// A segment and a window. The plan cannot cut by window, which is inside the ballot.
 pub(super) type SumKey = (u32, u16);
+
+/// Rows for the journal, with the entries of those that have one, in the same order.
+#[derive(Default)]
+pub(super) struct Finished {
+    pub(super) rows: Vec<Row>,
+    pub(super) entries: Vec<Word>,
+}
 
 /// What workers have finished. A unit's sums, rows and positions go in together.
 pub(super) struct Pass {
@@ -23,7 +31,7 @@ pub(super) struct Pass {
     /// By device.
     holders: Mutex<BTreeMap<usize, Holder>>,
     /// The rows that are not yet in the journal.
-    rows: Mutex<Vec<Row>>,
+    rows: Mutex<Finished>,
     done: Mutex<Spans>,
 }
 
@@ -39,7 +47,7 @@ pub(super) struct SumsLost;
 
 /// A pass at a moment between commits.
 pub(super) struct Snapshot<'a> {
-    pub(super) rows: Vec<Row>,
+    pub(super) rows: Finished,
     pub(super) done: Spans,
     pub(super) keys: Vec<SumKey>,
     pub(super) sums: Vec<&'a [Point]>,
@@ -90,7 +98,7 @@ impl Pass {
         }
     }
 
-    pub(super) fn take_rows(&self) -> Vec<Row> {
+    pub(super) fn take_rows(&self) -> Finished {
         std::mem::take(&mut lock(&self.rows))
     }
 
@@ -142,10 +150,13 @@ impl Commit<'_> {
     }
 
     /// `spans` cover the unit's rows, and rows that this pass has no use for.
-    pub(super) fn finish(self, device: usize, rows: Vec<Row>, spans: Vec<Range<u64>>) {
-        let Self { pass, .. } = self;
+    pub(super) fn finish(self, device: usize, unit: Finished, spans: Vec<Range<u64>>) {
+        let (Self { pass, .. }, Finished { rows, entries }) = (self, unit);
         lock(&pass.holders).get_mut(&device).expect("it has enlisted").rows += rows.len() as u64;
-        lock(&pass.rows).extend(rows);
+        let mut finished = lock(&pass.rows);
+        finished.rows.extend(rows);
+        finished.entries.extend(entries);
+        drop(finished);
         let mut done = lock(&pass.done);
         spans.into_iter().for_each(|span| done.insert(span));
     }

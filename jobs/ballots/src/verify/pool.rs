@@ -15,16 +15,16 @@ use super::pack::pack;
 use super::split::{Part, Rules};
 use crate::ledger::{BucketBallots, Held, HeldPart, Ledger, WindowFile};
 
-/// The bucket that pooled ballots count under.
-pub(super) const OTHER: &str = "(other)";
-
 pub(crate) struct Closing {
     /// Each becomes an aggregate.
     pub(crate) pools: Vec<Pool>,
     pub(crate) expired: Vec<BucketBallots>,
 }
 
-pub(crate) struct Pool(Vec<HeldPart>);
+pub(crate) struct Pool {
+    /// Each with its bucket.
+    pub(super) parts: Vec<(String, HeldPart)>,
+}
 
 impl Closing {
     pub(crate) fn of(
@@ -46,8 +46,8 @@ impl Closing {
             bucket: bucket.to_owned(),
             ballots,
         };
-        let pool =
-            |places: &Vec<usize>| Pool(places.iter().map(|&it| parts[it].1.clone()).collect());
+        let owned = |&place: &usize| (parts[place].0.to_owned(), parts[place].1.clone());
+        let pool = |places: &Vec<usize>| Pool { parts: places.iter().map(owned).collect() };
         Ok(Self {
             pools: pools.iter().map(pool).collect(),
             expired: expired.into_iter().map(named).collect(),
@@ -57,12 +57,12 @@ impl Closing {
 
 impl Pool {
     pub(crate) fn ballots(&self) -> u64 {
-        self.0.iter().map(|part| part.ballots).sum()
+        self.parts.iter().map(|(_, part)| part.ballots).sum()
     }
 
     pub(super) fn sum(&self, ledger: &Ledger, points: usize) -> Result<Vec<Affine>, EngineError> {
         let zero = || vec![Point::IDENTITY; points];
-        let add_part = |mut sum: Vec<Point>, part: &HeldPart| {
+        let add_part = |mut sum: Vec<Point>, (_, part): &(String, HeldPart)| {
             let file = ledger.file_of(part, WindowFile::Sums);
             add_assign_affine(&mut sum, &part.sum.read(&file, points)?);
             Ok::<_, EngineError>(sum)
@@ -72,8 +72,9 @@ impl Pool {
             Ok(sum)
         };
         // One piece for each thread bounds the sums in memory.
-        let piece = self.0.len().div_ceil(rayon::current_num_threads());
-        let sums = self.0.par_chunks(piece).map(|parts| parts.iter().try_fold(zero(), add_part));
+        let piece = self.parts.len().div_ceil(rayon::current_num_threads());
+        let sums =
+            self.parts.par_chunks(piece).map(|parts| parts.iter().try_fold(zero(), add_part));
         Ok(batch_to_affine(&sums.try_reduce(zero, add_sum)?))
     }
 }

@@ -99,7 +99,8 @@ impl Recording<'_> {
         };
         list_files_in(folder.work())?;
         let input = Passes { engine, context, plan: &plan, budget: &budget };
-        let Findings { log, sums, resumed, mut devices } = source.findings(&input, folder)?;
+        let Findings { log, entries, sums, resumed, mut devices } =
+            source.findings(&input, folder)?;
         let staging = Staging {
             job,
             input: &input,
@@ -111,7 +112,7 @@ impl Recording<'_> {
             key: key.as_ref(),
         };
         let Staged { counts: (verdicts, causes), flow, expired, entry } =
-            staging.run(log, &sums)?;
+            staging.run((log, entries), &sums)?;
         list_files_in(&folder.staged())?;
         add_faults(&mut devices, engine.take_usage());
 

@@ -1,7 +1,7 @@
 //! What is known of one input row: the record of the journal and of a shard's log.
 
 use bytemuck::{Pod, Zeroable};
-use hushmill_protocols::ballots::BallotFault;
+use hushmill_protocols::ballots::{BallotFault, StubFault};
 
 use crate::ledger::ClientId;
 
@@ -21,13 +21,20 @@ pub(super) struct Row {
     pub(super) digest: [u8; 16],
     /// Its number among all rows, in order of path and row.
     pub(super) position: u64,
-    /// Unused, as is the next. Stored logs have room for both.
-    pub(super) original_position: u64,
-    pub(super) original_entry: u32,
+    /// Stored logs have room for it.
+    pub(super) unused: u64,
+    /// 1 if the log of entries has one for it, as for every valid ballot since release 0.1.0.
+    pub(super) entries: u32,
     pub(super) segment: u32,
     pub(super) bucket: u32,
     pub(super) window: u16,
     pub(super) finding: Finding,
+}
+
+impl Row {
+    pub(super) fn has_entry(&self) -> bool {
+        self.entries == 1
+    }
 }
 
 /// A verdict and its cause. The numbers are stored in journals, so they never change meaning.
@@ -53,6 +60,13 @@ impl Finding {
     pub(super) const WRONG_LENGTH: Self = Self(14);
     pub(super) const BAD_SCALAR: Self = Self(15);
     pub(super) const BAD_POINT: Self = Self(16);
+    pub(super) const OTHER_CLIENT: Self = Self(17);
+    pub(super) const BAD_STUB: Self = Self(18);
+    pub(super) const FALSE_CERTIFICATE: Self = Self(19);
+    pub(super) const FALSE_SIGNATURE: Self = Self(20);
+    pub(super) const FALSE_STUB_PROOF: Self = Self(21);
+    /// An audit's, for a ballot that it has no use for.
+    pub(super) const UNWANTED: Self = Self(22);
 
     pub(super) fn verdict(self) -> &'static str {
         match self {
@@ -63,6 +77,10 @@ impl Finding {
             Self::UNKNOWN_BUCKET => "unknown_bucket",
             Self::WRONG_CAMPAIGN => "wrong_campaign",
             Self::WRONG_WINDOW | Self::CLOSED_WINDOW => "wrong_window",
+            Self::OTHER_CLIENT
+            | Self::FALSE_CERTIFICATE
+            | Self::FALSE_SIGNATURE
+            | Self::FALSE_STUB_PROOF => "not_enrolled",
             _ => "malformed",
         }
     }
@@ -79,6 +97,11 @@ impl Finding {
             Self::WRONG_LENGTH => "the ballot is cut short or has bytes left over",
             Self::BAD_SCALAR => "a scalar is not canonical",
             Self::BAD_POINT => "a point is not canonical or not on the curve",
+            Self::OTHER_CLIENT => "the client is not the id of the ballot's certificate",
+            Self::BAD_STUB => "the stub has a point or a scalar that is not allowed",
+            Self::FALSE_CERTIFICATE => "the certificate is not from the campaign's enroller",
+            Self::FALSE_SIGNATURE => "the certified key did not sign the ballot",
+            Self::FALSE_STUB_PROOF => "the stub does not prove that the client made the ballot",
             _ => return None,
         })
     }
@@ -102,6 +125,17 @@ impl From<BallotFault> for Finding {
             BallotFault::WrongLength => Self::WRONG_LENGTH,
             BallotFault::BadScalar => Self::BAD_SCALAR,
             _ => Self::NOT_A_BALLOT,
+        }
+    }
+}
+
+impl From<StubFault> for Finding {
+    fn from(fault: StubFault) -> Self {
+        match fault {
+            StubFault::Certificate => Self::FALSE_CERTIFICATE,
+            StubFault::Signature => Self::FALSE_SIGNATURE,
+            StubFault::Proof => Self::FALSE_STUB_PROOF,
+            _ => Self::BAD_STUB,
         }
     }
 }

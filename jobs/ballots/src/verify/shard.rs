@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::budget::Budget;
 use super::context::Context;
 use super::details::JOB;
+use super::entries;
 use super::extracts::Refusal;
 use super::findings::{Findings, SegmentSum, sums_name};
 use super::judge::Sorts;
@@ -45,6 +46,8 @@ pub(super) struct Manifest {
     pub(super) buckets: Vec<String>,
     pub(super) segments: u32,
     pub(super) log: RecordFile,
+    /// Release 0.1.0 kept none.
+    pub(super) entries: Option<RecordFile>,
     pub(super) sums: Vec<SegmentSum>,
 }
 
@@ -106,7 +109,7 @@ fn stage(
     let plan = Plan::make(engine, context, files)?;
     let (budget, folder) = (Budget::new(engine, context, &plan)?, run.folder());
     let input = Passes { engine, context, plan: &plan, budget: &budget };
-    let Findings { log, sums, resumed, devices } =
+    let Findings { log, mut entries, sums, resumed, devices } =
         input.run(&folder.journal(), job.checkpoint_interval)?;
 
     let staged = folder.stage_afresh()?;
@@ -122,6 +125,11 @@ fn stage(
             refusals.push(Refusal::new(row.position, row.finding))?;
         }
     }
+    let (mut entries_file, mut entry) =
+        (RecordWriter::create(&saved.join(entries::FILE))?, Vec::new());
+    while entries.read_into(&mut entry)? {
+        entries_file.write(&entry)?;
+    }
     let names = plan.input_names();
     let rows = (refusals.finish()?, plan.rows());
     let (verdicts, causes) = write_verdicts(rows, (run.id(), &names), None, &staged)?;
@@ -134,12 +142,13 @@ fn stage(
         buckets: plan.buckets.clone(),
         segments: plan.segments.len() as u32,
         log: log_file.sync()?,
+        entries: Some(entries_file.sync()?),
         sums: sums.into_list(),
     };
     manifest.save(&folder.journal(), &saved)?;
 
     let mut summary = run.summary(verdicts, VerifyDetails::new(context, causes, resumed), devices);
-    // The manifest has the checksums of the log and the sums, which are checked as they are read.
+    // The manifest has the checksums of the logs and the sums, which are checked as they are read.
     summary.add_checksum(&staged, MANIFEST)?;
     Ok(summary)
 }

@@ -9,6 +9,7 @@ use hushmill_run::{RunFolder, Status};
 
 use super::arrange::Arrangement;
 use super::assemble::{Assembled, Assembly};
+use super::entries::Entries;
 use super::findings::{Log, SegmentSums};
 use super::groups::Groups;
 use super::judge::{Docket, Judgement, Sorts};
@@ -44,7 +45,11 @@ pub(super) struct Staged {
 }
 
 impl Staging<'_> {
-    pub(super) fn run(&self, log: Log, sums: &SegmentSums) -> Result<Staged, BallotsError> {
+    pub(super) fn run(
+        &self,
+        (log, entries): (Log, Entries),
+        sums: &SegmentSums,
+    ) -> Result<Staged, BallotsError> {
         let Self { job, ledger, folder, run, inputs, key, .. } = *self;
         let Passes { engine, context, plan, budget } = *self.input;
         let sorts = Sorts { folder: folder.work(), memory: budget.sort_bytes };
@@ -78,8 +83,13 @@ impl Staging<'_> {
         let mut held = held.collect::<Result<Vec<_>, _>>()?;
         let carried = held.iter().map(Held::ballots).sum();
         let groups = Groups::new(terms, dropped, folder.work())?;
-        let arrangement =
-            Arrangement::new(self.input, groups, (ledger, &mut held), sorts, &record_in)?;
+        let arrangement = Arrangement::new(
+            self.input,
+            (groups, entries),
+            (ledger, &mut held),
+            sorts,
+            &record_in,
+        )?;
         let closing = &self.windows_to_close()?;
         let assembly = Assembly { input: self.input, sums, ledger, run, closing, key };
         let assembled = assembly.run(arrangement, held, &staged)?;
@@ -148,6 +158,7 @@ impl Staging<'_> {
             home: Some(self.ledger.home().to_owned()),
             origin: None,
             release: (!assembled.release.aggregates.is_empty()).then(|| assembled.digest.clone()),
+            released_windows: assembled.released_windows.clone(),
             inputs: Some(inputs),
             windows,
             closed: closed.to_vec(),

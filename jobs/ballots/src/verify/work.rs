@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hushmill_engine::{
-    Buffers, Engine, EngineError, Journal, Progress, RecordWriter, Spans, remove_if_present,
+    Buffers, Engine, EngineError, Journal, Progress, RecordFile, RecordWriter, Spans,
+    remove_if_present,
 };
 use hushmill_kernels::ed25519::Point;
 use hushmill_tables::ReadOptions;
@@ -13,13 +14,15 @@ use serde::{Deserialize, Serialize};
 
 use super::check::{Check, Stop};
 use super::columns::BUCKET_COLUMN;
+use super::entries::{self, Entries};
 use super::findings::{Findings, SegmentSum, SegmentSums, sums_name};
 use super::lines::{Line, Lines, Stream, extend_ranges, lazily, read_lines, rows_of};
-use super::partial_sums::{Pass, SumsLost};
+use super::partial_sums::{Finished, Pass, SumsLost};
 use super::passes::Passes;
 use super::plan::PlannedFile;
 use super::row::Row;
 use crate::BallotsError;
+use crate::ledger::Word;
 use crate::sum_file::{StoredSum, for_each_affine};
 
 /// A checkpoint. The journal's log has a [`Row`] for each row that it covers.
@@ -34,12 +37,15 @@ struct State {
     /// Each checkpoint writes the current pass's sums to a file with the next number.
     files_written: u32,
     rows: u64,
+    /// The log of those rows' entries. Release 0.1.0 kept none.
+    entries: Option<RecordFile>,
 }
 
 /// The work so far.
 struct Worked {
     folder: PathBuf,
     journal: Journal<Row>,
+    entries: RecordWriter<Word>,
     state: State,
     points: usize,
 }
@@ -50,10 +56,16 @@ type Stretch<'a> = (&'a PlannedFile, Range<u64>);
 impl Worked {
     fn open(folder: &Path, interval: Duration, points: usize) -> Result<Self, EngineError> {
         let (journal, state) = Journal::open::<State>(folder, interval)?;
-        Ok(Self { folder: folder.to_owned(), journal, state: state.unwrap_or_default(), points })
+        let (state, file) = (state.unwrap_or_default(), folder.join(entries::FILE));
+        let entries = match &state.entries {
+            Some(kept) => RecordWriter::resume(&file, kept)?,
+            None => RecordWriter::create(&file)?,
+        };
+        Ok(Self { folder: folder.to_owned(), journal, entries, state, points })
     }
 
-    fn log(&mut self, rows: &[Row]) -> Result<(), EngineError> {
+    fn log(&mut self, Finished { rows, entries }: &Finished) -> Result<(), EngineError> {
+        self.entries.write(entries)?;
         self.state.rows += rows.len() as u64;
         self.journal.append(rows)
     }
@@ -75,7 +87,7 @@ impl Worked {
         let outdated = self.state.sums.get(earlier).map(|stored| stored.file);
         let saved = pass.snapshot(engine, |snapshot| {
             self.log(&snapshot.rows)?;
-            let Self { folder, journal, state, .. } = self;
+            let Self { folder, journal, entries, state, .. } = self;
             journal.checkpoint(move || {
                 let file = state.files_written;
                 let mut out = RecordWriter::create(&folder.join(sums_name(file)))?;
@@ -86,6 +98,7 @@ impl Worked {
                     Ok::<_, EngineError>(())
                 })?;
                 out.sync()?;
+                state.entries = Some(entries.sync()?);
                 state.files_written += 1;
                 state.done = snapshot.done;
                 if finished {
@@ -131,10 +144,12 @@ impl Passes<'_> {
             }
         }
         assert_eq!(worked.state.rows, self.plan.rows(), "each row has exactly one finding");
-        let mut sums = SegmentSums::default();
+        let entries = vec![(worked.folder.clone(), worked.state.entries)];
+        let (entries, mut sums) =
+            (Entries::new(&self.context.campaign, entries), SegmentSums::default());
         sums.add(worked.folder, 0, worked.state.sums);
         let log = Box::new(worked.journal.records()?);
-        Ok(Findings { log, sums, resumed, devices: self.engine.take_usage() })
+        Ok(Findings { log, entries, sums, resumed, devices: self.engine.take_usage() })
     }
 
     fn run_pass(

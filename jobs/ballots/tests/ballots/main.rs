@@ -1,5 +1,6 @@
 //! `hushmill ballots`, `run` and `demo`.
 
+mod checks;
 #[cfg(target_os = "linux")]
 mod collect;
 #[cfg(target_os = "linux")]

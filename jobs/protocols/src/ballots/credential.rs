@@ -6,7 +6,7 @@ use hushmill_kernels::ed25519::{Affine, Encoding};
 use rand::{CryptoRng, RngExt};
 use zeroize::Zeroizing;
 
-use super::stub::{self, Scope, TRAILER_BYTES};
+use super::stub::{self, Scope, Stub, TRAILER_BYTES, Tag};
 use super::{Ballot, Campaign, CastError, Certificate, FileError, Voter};
 use crate::format::{Binary, FormatError};
 
@@ -98,21 +98,39 @@ impl Credential {
         ballot.resize(trailer_start + TRAILER_BYTES, 0);
         let unsigned = Ballot::parse(campaign, &ballot).expect("it was just made");
         let scope = Scope::new(campaign, unsigned.window(), voter.bucket);
-        let key = decompress(&self.certificate.key);
         let k = unsigned.k().expect("it was just made");
-        let message = scope.message(&unsigned.tag_for(voter), &k, &key);
+        let stub = self.stub_with(&scope, &unsigned.tag_for(voter), (k, r), rng);
+        ballot[trailer_start..].copy_from_slice(&stub[stub.len() - TRAILER_BYTES..]);
+        ballot
+    }
 
+    /// The stub of the ballot that has this tag, and that `r` encrypted.
+    pub fn stub(&self, scope: &Scope, tag: &Tag, r: &Scalar, rng: &mut impl CryptoRng) -> Stub {
+        self.stub_with(scope, tag, (Affine::from_dalek(&EdwardsPoint::mul_base(r)), r), rng)
+    }
+
+    /// `k` is r·g, to which the simulator may have added a point of small order.
+    fn stub_with(
+        &self,
+        scope: &Scope,
+        tag: &Tag,
+        (k, r): (Affine, &Scalar),
+        rng: &mut impl CryptoRng,
+    ) -> Stub {
         let mask = Zeroizing::new(Scalar::random(rng));
         let t = Affine::from_dalek(&EdwardsPoint::mul_base(&mask));
+        let key = decompress(&self.certificate.key);
+        let message = scope.message(tag, &k, &key);
         let z = *mask + stub::proof_challenge(&message, &t) * r;
 
-        ballot.truncate(trailer_start);
-        key.encode(Encoding::Uncompressed, &mut ballot);
-        write_signature(&self.certificate.signature, &mut ballot);
-        write_signature(&self.key.0.sign(&message), &mut ballot);
-        t.encode(Encoding::Uncompressed, &mut ballot);
-        ballot.extend(z.as_bytes());
-        ballot
+        let mut stub = tag.to_vec();
+        k.encode(Encoding::Uncompressed, &mut stub);
+        key.encode(Encoding::Uncompressed, &mut stub);
+        write_signature(&self.certificate.signature, &mut stub);
+        write_signature(&self.key.0.sign(&message), &mut stub);
+        t.encode(Encoding::Uncompressed, &mut stub);
+        stub.extend(z.as_bytes());
+        stub.try_into().expect("those are its fields")
     }
 }
 
@@ -120,7 +138,7 @@ fn decompress(point: &[u8; 32]) -> Affine {
     Affine::decode(point, Encoding::Compressed).expect("it was made or checked here")
 }
 
-fn write_signature(signature: &Signature, ballot: &mut Vec<u8>) {
-    decompress(signature.r_bytes()).encode(Encoding::Uncompressed, ballot);
-    ballot.extend(signature.s_bytes());
+fn write_signature(signature: &Signature, stub: &mut Vec<u8>) {
+    decompress(signature.r_bytes()).encode(Encoding::Uncompressed, stub);
+    stub.extend(signature.s_bytes());
 }

@@ -1,24 +1,34 @@
 //! A release: the aggregates that trustees are asked to decrypt.
 
+use std::collections::BTreeMap;
+
 use hex::FromHex;
 use hushmill_kernels::ballots::Digest;
 use hushmill_kernels::ed25519::{Affine, Encoding, decode_points};
 use serde::{Deserialize, Serialize};
 
-use super::{Campaign, FileError, MAX_LABEL_BYTES, is_window_name};
+use super::campaign::SIGNED;
+use super::{Campaign, FileError, MAX_LABEL_BYTES, Roll, is_window_name};
 use crate::format::{FormatError, Json};
 
-const MANIFEST: Json = Json::new("hushmill ballots release", "a release's manifest");
+const MANIFEST: Json = Json::new("hushmill ballots release", "a release's manifest").up_to(SIGNED);
 
 /// `manifest.json`. It holds nothing of the run or the machine, so the same ballots, on the same
 /// history, give the same release.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Release {
+    /// That of its campaign. Version 2 must list every ballot.
+    #[serde(skip_serializing)]
+    version: u64,
     #[serde(with = "hex")]
     campaign: [u8; 32],
     /// The digests, in hex, of all earlier releases that had aggregates, oldest first.
     pub history: Vec<String>,
+    /// If the campaign is enrolled: every window that has closed, with this release or before, and
+    /// how many releases have aggregates of it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub closed: BTreeMap<String, u64>,
     /// The names of the buckets' own columns.
     pub bucket_columns: Vec<String>,
     /// In the order of `aggregates.bin`.
@@ -39,12 +49,17 @@ pub struct AggregateEntry {
     pub ballots: u64,
     #[serde(with = "hex")]
     blake3: [u8; 32],
+    /// Release 0.1.0 wrote none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub roll: Option<Roll>,
 }
 
 impl Release {
     /// A release with no aggregates yet.
     pub fn new(campaign: &Campaign, history: Vec<String>, bucket_columns: Vec<String>) -> Self {
-        Self { campaign: campaign.id(), history, bucket_columns, aggregates: Vec::new() }
+        let (version, campaign) = (campaign.version(), campaign.id());
+        let (closed, aggregates) = Default::default();
+        Self { version, campaign, history, closed, bucket_columns, aggregates }
     }
 
     /// The length of one aggregate in `aggregates.bin`.
@@ -57,7 +72,7 @@ impl Release {
         &mut self,
         window: &str,
         (bucket, bucket_values): (&str, &[Option<String>]),
-        ballots: u64,
+        (ballots, roll): (u64, Roll),
         sum: &[Affine],
     ) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(size_of_val(sum));
@@ -70,13 +85,14 @@ impl Release {
             bucket_values: bucket_values.to_vec(),
             ballots,
             blake3: blake3::hash(&bytes).into(),
+            roll: Some(roll),
         });
         bytes
     }
 
     /// The manifest file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        MANIFEST.write(self)
+        MANIFEST.write_version(self.version, self)
     }
 
     /// What names a release: the hash of its manifest file.
@@ -91,7 +107,8 @@ impl Release {
         if release.campaign != campaign.id() {
             return Err(FileError::OtherCampaign);
         }
-        if release.is_well_formed() { Ok(release) } else { Err(FormatError::Damaged.into()) }
+        let is_sound = release.version == campaign.version() && release.is_well_formed();
+        if is_sound { Ok(release) } else { Err(FormatError::Damaged.into()) }
     }
 
     /// Trustees keep the history and compare it as text, so a digest has only one spelling.
@@ -102,8 +119,12 @@ impl Release {
             is_window_name(&entry.window)
                 && (1..=MAX_LABEL_BYTES).contains(&entry.bucket.len())
                 && entry.bucket_values.len() == self.bucket_columns.len()
+                && entry.roll.as_ref().is_none_or(|roll| roll.fits(&entry.bucket, entry.ballots))
+                && (self.version < SIGNED || entry.roll.as_ref().is_some_and(|it| it.unlisted == 0))
         };
-        self.history.iter().all(is_digest) && self.aggregates.iter().all(fits)
+        self.history.iter().all(is_digest)
+            && self.closed.keys().all(|window| is_window_name(window))
+            && self.aggregates.iter().all(fits)
     }
 }
 

@@ -113,6 +113,12 @@ impl<'a> Ballot<'a> {
         stub.try_into().ok()
     }
 
+    /// The id of the key in its trailer, unchecked.
+    pub fn named_client(&self) -> Option<String> {
+        let key = Affine::decode(self.trailer.get(..64)?, Encoding::Uncompressed)?;
+        Some(client_id(&key.compress()))
+    }
+
     /// The id of the enrolled client that made it for this bucket. This checks the certificate
     /// and the stub, which cover every point, but not the ballot's proof.
     pub fn enrolled_client(
@@ -120,8 +126,7 @@ impl<'a> Ballot<'a> {
         bucket: &str,
         rng: &mut impl CryptoRng,
     ) -> Result<String, StubFault> {
-        let key = self.trailer.get(..64).and_then(|it| Affine::decode(it, Encoding::Uncompressed));
-        let client = client_id(&key.ok_or(StubFault::Malformed)?.compress());
+        let client = self.named_client().ok_or(StubFault::Malformed)?;
         let stub = self.stub(&self.tag_for(Voter { client: &client, bucket }));
         let scope = Scope::new(self.campaign, self.window, bucket);
         check_stubs(self.campaign, &[(scope, &stub.ok_or(StubFault::Malformed)?)], rng)[0]?;

@@ -33,7 +33,7 @@ fn terms(night: &[Ballot], start: u64) -> Vec<Term> {
         segment += u32::from(ballot.begins_segment);
         let (client, dropped) = (ClientId([ballot.client; 16]), u32::from(!ballot.counts));
         let origin = Origin { position, bucket: 0, window: 0 };
-        Term { client, digest: [0; 16], origin, segment, dropped }
+        Term { client, digest: [0; 16], origin, entry: position, segment, dropped }
     };
     (start..).zip(night).map(term).collect()
 }
@@ -52,7 +52,7 @@ fn run(rules: Rules, carried: &[Members], terms: &[Term]) -> Outcome {
     let mut groups = Groups::new(unjudged.unwrap(), dropped.unwrap(), folder.path()).unwrap();
     let (group, mut moves) = (groups.next_group().unwrap().unwrap(), Vec::new());
     let mut mover = |term: &Term, from, to| {
-        moves.push((member(term), from, to));
+        moves.extend((from != to).then_some((member(term), from, to)));
         Ok(())
     };
     let parts = carried.iter().map(as_part).collect();

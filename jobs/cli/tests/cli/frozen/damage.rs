@@ -16,6 +16,8 @@ struct Reader(&'static str, String, &'static [&'static str]);
 fn readers() -> Vec<Reader> {
     let ballots =
         |command: &str, files| Reader("ballots", format!("ballots {command} {CAMPAIGN}"), files);
+    let enrolled =
+        |command: &str, files| Reader("enrolled", format!("ballots {command} {CAMPAIGN}"), files);
     let other = |job, command: &str, files| Reader(job, command.to_owned(), files);
     let late = format!("verify late.parquet {WINDOW}");
     let aggregate = format!("star aggregate first.parquet second.parquet {STAR} --ledger ledger");
@@ -31,6 +33,16 @@ fn readers() -> Vec<Reader> {
         other("ballots", "run nightly.toml --date 2026-01-05", &["nightly.toml"]),
         other("signed", "run nightly.toml --date 2026-01-06 --close-all", &["keys/", "runs/"]),
         other("signed", "ballots status nightly.toml", &["keys/ledger/ledger.json"]),
+        other("enrolled", "run nightly.toml --date 2026-01-06 --close-all", &["keys/ledger/runs/"]),
+        enrolled(
+            "trustee --key keys/trustee-2.key --releases runs",
+            &["keys/trustee-2.h", "runs/2026-01-06/release/"],
+        ),
+        enrolled(
+            "enroller enrol clients.csv --key enroller/enroller.key --out c.csv",
+            &["enroller/"],
+        ),
+        enrolled("audit runs/2026-01-05 --ballots ballots", &["runs/2026-01-05/release/rolls"]),
         other("cost", "cost rates.json --prices prices.toml --html page.html", &[""]),
         other("dlog", "dlog merge shard --out logs.csv", &["shard/"]),
         other("dlog", "dlog table --bits 16 --entries 64 --out again.dlog", &["again."]),

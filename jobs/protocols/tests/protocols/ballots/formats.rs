@@ -1,6 +1,6 @@
 use hushmill_protocols::ballots::{
     Ballot, BallotFault, BallotFormat, Campaign, FileError, ParameterError, Parameters, Release,
-    ShareHeader, TrusteeKey, cast, deal,
+    Roll, ShareHeader, TrusteeKey, cast, deal,
 };
 use hushmill_protocols::format::FormatError;
 
@@ -92,11 +92,16 @@ fn files_are_refused_by_their_cause() {
 fn a_manifest_that_no_run_writes_is_refused() {
     let (campaign, _) = deal(&parameters(3, 2)).unwrap();
     let mut release = Release::new(&campaign, vec!["ab".repeat(32)], vec!["country".into()]);
-    release.add(WINDOW, ("NZ", &[None]), 100, &[]);
+    release.add(WINDOW, ("NZ", &[None]), (100, Roll::new([0; 32])), &[]);
     let manifest = String::from_utf8(release.to_bytes()).unwrap();
     assert!(Release::from_bytes(&campaign, manifest.as_bytes()).is_ok());
     for (old, new) in [
-        ("\"version\": 1", "\"version\": 0"),
+        ("\"version\": 2", "\"version\": 0"),
+        // Each of these would hide ballots from an auditor, or change their bucket.
+        ("\"version\": 2", "\"version\": 1"),
+        ("\"roll\"", "\"other\""),
+        ("\"roll\": {", "\"roll\": {\"unlisted\": 1,"),
+        ("\"roll\": {", "\"roll\": {\"pooled\": [[\"AU\", 100]],"),
         // A trustee would remember these, and refuse every true release after them.
         (&"ab".repeat(32), "yesterday"),
         (&"ab".repeat(32), &"AB".repeat(32)),
@@ -148,10 +153,10 @@ fn releases_and_shares_are_of_one_kind_version_and_campaign() {
     let manifest = String::from_utf8(Release::new(&campaign, vec![], vec![]).to_bytes()).unwrap();
     let refusal = |campaign, text: &str| Release::from_bytes(campaign, text.as_bytes()).err();
     assert_eq!(refusal(&other, &manifest), Some(FileError::OtherCampaign));
-    let newer = manifest.replace("\"version\": 1", "\"version\": 2");
+    let newer = manifest.replace("\"version\": 2", "\"version\": 3");
     assert_eq!(
         refusal(&campaign, &newer),
-        Some(FileError::Format(FormatError::NewerVersion { found: 2 }))
+        Some(FileError::Format(FormatError::NewerVersion { found: 3 }))
     );
     let foreign = manifest.replace("ballots release", "other");
     assert!(matches!(
