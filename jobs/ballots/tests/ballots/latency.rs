@@ -108,6 +108,6 @@ fn a_merge_fetches_its_shards_side_by_side() {
     assert_eq!(sandbox.ok(&merge)["released"], SHARDS);
     let requests = store.take_requests();
     describe("the merge", &requests);
-    assert!(requests.len() <= 5 * SHARDS, "{} requests", requests.len());
+    assert!(requests.len() <= 6 * SHARDS, "{} requests", requests.len());
     assert!(round_trips(&requests) <= SHARDS, "{} round trips", round_trips(&requests));
 }

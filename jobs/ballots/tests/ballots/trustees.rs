@@ -123,7 +123,7 @@ fn a_changed_release_is_refused() {
         write_signed(&manifest.replace("\"ballots\": 3", &format!("\"ballots\": {ballots}")));
         sandbox.refuses(3, &decrypt, &[&format!("claims {ballots} ballots")]);
     }
-    write_signed(&manifest.replace("\"version\": 1", "\"version\": 2"));
+    write_signed(&manifest.replace("\"version\": 2", "\"version\": 3"));
     sandbox.refuses(1, &decrypt, &["manifest.json", "newer"]);
     let columns = (manifest.replace("\"bucket_columns\": []", "\"bucket_columns\": [\"Count\"]"))
         .replace("\"bucket_values\": []", "\"bucket_values\": [\"9\"]");
