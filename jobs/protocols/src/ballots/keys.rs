@@ -6,13 +6,17 @@ use hushmill_kernels::ed25519::Affine;
 use zeroize::Zeroizing;
 
 use super::campaign::{SIGNED, UNSIGNED};
-use super::signatures::{new_signing_key, read_signing_key};
+use super::first_windows::FirstWindows;
+use super::signatures::read_signing_key;
 use super::signers::Signers;
 use super::{Campaign, FileError, OperatorKey, ParameterError, Parameters};
 use crate::format::{Binary, FormatError, seal};
 use crate::parallel;
 
 const KIND: Binary = Binary::new(b"HUSHTKEY", "a trustee's key").up_to(SIGNED);
+
+/// The first windows, and then the key file that was lost.
+const REBUILT: Binary = Binary::new(b"HUSHRKEY", "a trustee's key");
 
 /// One trustee's Shamir share of each of the N secret keys.
 pub struct TrusteeKey {
@@ -23,6 +27,8 @@ pub struct TrusteeKey {
     pub(super) share_scale: Scalar,
     /// If the campaign is signed.
     pub(super) signer: Option<SigningKey>,
+    /// If it was rebuilt.
+    pub(super) first_windows: Option<FirstWindows>,
 }
 
 /// A campaign for trials of ballots and shares. Nobody has its operator's key, so it can have no
@@ -59,26 +65,49 @@ impl OperatorKey {
                 EdwardsPoint::mul_base(&shares[i]).compress().to_bytes()
             }),
         });
-        let signing_keys: Vec<SigningKey> = shares.iter().map(|_| new_signing_key()).collect();
+        let signer = |(trustee, shares): (u32, &Zeroizing<Vec<Scalar>>)| {
+            signing_key_of(trustee, shares).verifying_key()
+        };
         let signers = Signers {
             operator: self.0.verifying_key(),
-            trustees: signing_keys.iter().map(SigningKey::verifying_key).collect(),
+            trustees: (1..).zip(&shares).map(signer).collect(),
         };
         let campaign = Campaign::new(parameters, &keys, verification_keys, &signers)
             .expect("checked parameters and fresh keys make a valid file");
-        let key = |((trustee, shares), signer): (_, &SigningKey)| TrusteeKey {
-            campaign: campaign.id(),
-            trustee,
-            shares,
-            share_scale: parameters.share_scale(),
-            signer: campaign.is_signed().then(|| signer.clone()),
-        };
-        let trustee_keys = (1..).zip(shares).zip(&signing_keys).map(key).collect();
+        let key = |(trustee, shares)| TrusteeKey::new(&campaign, trustee, shares);
+        let trustee_keys = (1..).zip(shares).map(key).collect();
         Ok((campaign, trustee_keys))
     }
 }
 
+/// A trustee's signing key follows from its shares, so a repair of those restores the one that the
+/// campaign pins.
+pub(super) fn signing_key_of(trustee: u32, shares: &[Scalar]) -> SigningKey {
+    let mut hasher = blake3::Hasher::new_derive_key("hushmill trustee v2 signer");
+    hasher.update(&trustee.to_le_bytes());
+    for share in shares {
+        hasher.update(share.as_bytes());
+    }
+    SigningKey::from_bytes(&Zeroizing::new(hasher.finalize().into()))
+}
+
 impl TrusteeKey {
+    pub(super) fn new(campaign: &Campaign, trustee: u32, shares: Zeroizing<Vec<Scalar>>) -> Self {
+        Self {
+            campaign: campaign.id(),
+            trustee,
+            signer: campaign.is_signed().then(|| signing_key_of(trustee, &shares)),
+            shares,
+            share_scale: campaign.parameters().share_scale(),
+            first_windows: None,
+        }
+    }
+
+    /// If it was rebuilt, it must neither open nor endorse a window that these do not admit.
+    pub fn first_windows(&self) -> Option<&FirstWindows> {
+        self.first_windows.as_ref()
+    }
+
     /// Its holder's number, from 1.
     pub fn trustee(&self) -> u32 {
         self.trustee
@@ -86,6 +115,18 @@ impl TrusteeKey {
 
     /// The key file.
     pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
+        let original = self.original_file();
+        let Some(first_windows) = &self.first_windows else { return original };
+        let json = serde_json::to_vec(first_windows).expect("names are plain data");
+        let mut file = Zeroizing::new(REBUILT.begin(4 + json.len() + original.len() + 32));
+        file.extend((json.len() as u32).to_le_bytes());
+        file.extend(json);
+        file.extend_from_slice(&original);
+        seal(&mut file);
+        file
+    }
+
+    fn original_file(&self) -> Zeroizing<Vec<u8>> {
         // All the room is reserved at once, so that growing leaves no copy behind.
         let room = 32 + 4 + 32 * self.shares.len() + 32 + 32;
         let version = if self.signer.is_some() { SIGNED } else { UNSIGNED };
@@ -100,6 +141,17 @@ impl TrusteeKey {
 
     /// Reads a key file of this campaign.
     pub fn from_bytes(campaign: &Campaign, file: &[u8]) -> Result<Self, FileError> {
+        let (mut reader, _) = match REBUILT.open_sealed(file) {
+            Err(FormatError::OtherKind { .. }) => return Self::from_original_file(campaign, file),
+            opened => opened?,
+        };
+        let length = reader.u32()? as usize;
+        let first_windows = serde_json::from_slice(reader.take(length)?);
+        let first_windows = Some(first_windows.map_err(|_| FormatError::Damaged)?);
+        Ok(Self { first_windows, ..Self::from_original_file(campaign, reader.rest())? })
+    }
+
+    fn from_original_file(campaign: &Campaign, file: &[u8]) -> Result<Self, FileError> {
         let (mut reader, _) = KIND.open_sealed(file)?;
         if reader.array()? != campaign.id() {
             return Err(FileError::OtherCampaign);
@@ -117,7 +169,14 @@ impl TrusteeKey {
         let signer = public.map(|public| read_signing_key(&mut reader, public)).transpose()?;
         reader.end()?;
         let share_scale = campaign.parameters().share_scale();
-        Ok(Self { campaign: campaign.id(), trustee, shares, share_scale, signer })
+        Ok(Self {
+            campaign: campaign.id(),
+            trustee,
+            shares,
+            share_scale,
+            signer,
+            first_windows: None,
+        })
     }
 }
 

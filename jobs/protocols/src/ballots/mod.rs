@@ -5,6 +5,7 @@
 //! | Role | Uses |
 //! |---|---|
 //! | dealer | [`Parameters`], [`OperatorKey::deal`] |
+//! | everyone, with no dealer | [`ceremony`] |
 //! | enroller | [`EnrollerKey`], [`Certificate`] |
 //! | client | [`Campaign`], [`cast`]; if enrolled, [`ClientKey`], [`Credential`], [`cast_enrolled`] |
 //! | collector | [`Ballot::enrolled_client`] |
@@ -15,6 +16,7 @@
 
 mod bases;
 mod campaign;
+pub mod ceremony;
 mod claims;
 mod client;
 mod credential;
@@ -22,6 +24,7 @@ mod decryption;
 mod endorsement;
 mod enroller;
 mod error;
+mod first_windows;
 mod keys;
 mod parameters;
 mod places;
@@ -43,6 +46,7 @@ pub use decryption::{PartFault, PartialDecryption, Quorum, ShareHeader, Trustee}
 pub use endorsement::Endorsement;
 pub use enroller::{Certificate, EnrolError, Enroller, EnrollerKey, client_id};
 pub use error::FileError;
+pub use first_windows::FirstWindows;
 pub use keys::{TrusteeKey, deal};
 pub use parameters::{BallotFormat, ParameterError, Parameters, Vote};
 pub use release::{AggregateEntry, Release};
