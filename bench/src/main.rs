@@ -10,6 +10,7 @@ mod ballot_kernels_gpu;
 mod bench;
 #[cfg(any(test, feature = "cuda"))]
 mod card_script;
+mod ceremony;
 mod collect;
 mod cores;
 mod decode;
@@ -67,6 +68,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("verify-formats", "That job on ballots of format 2, beside format 1", verify::run_formats),
     ("verify-nights", "That job on two cores, bad proofs and many buckets", verify::run_nights),
     ("opening", "The whole of ballots decrypt, tally and audit", opening::run),
+    ("ceremony", "Each party's time to make a campaign with no dealer", ceremony::run),
     ("collect", "The collector, beside bare uploads to disk", collect::run),
     ("stubs", "The whole of ballots endorse, beside ed25519-dalek", stubs::run),
     ("gf2", "PIR's product over GF(2), beside M4RI", gf2::run),

@@ -106,6 +106,11 @@ pub enum BallotsError {
     )]
     Fork { history: String, number: usize },
     #[error(
+        "this key was rebuilt, so it serves only the windows from {first} on, and the release has \
+         {window:?}; leave this release to the other trustees"
+    )]
+    EarlierWindow { window: String, first: String },
+    #[error(
         "aggregate {aggregate} of the release claims {ballots} ballots, and the campaign allows \
          {least} to {most}; ask the operator for a release from `ballots verify`"
     )]
@@ -186,6 +191,7 @@ impl Classified for BallotsError {
                 FailureKind::Waiting
             }
             Fork { .. }
+            | EarlierWindow { .. }
             | UnsignedRelease { .. }
             | AggregateSize { .. }
             | FalseAggregate { .. }

@@ -36,16 +36,25 @@ impl History {
 
     /// Starts one that has opened nothing.
     pub(crate) fn create(campaign: &Campaign, file: &Path) -> Result<(), BallotsError> {
+        Self::create_after(campaign, file, Vec::new())
+    }
+
+    /// Starts one that knows of these releases, for a rebuilt key.
+    pub(crate) fn create_after(
+        campaign: &Campaign,
+        file: &Path,
+        releases: Vec<String>,
+    ) -> Result<(), BallotsError> {
         if file.exists() {
             return Err(BallotsError::HistoryExists { history: file.display().to_string() });
         }
-        let empty = Self {
+        let new = Self {
             version: VERSION,
             campaign: hex::encode(campaign.id()),
-            releases: vec![],
+            releases,
             endorsed: Endorsed::default(),
         };
-        let json = serde_json::to_string_pretty(&empty).expect("a history is plain data");
+        let json = serde_json::to_string_pretty(&new).expect("a history is plain data");
         Ok(Location::from(file).write_new(format!("{json}\n").as_bytes())?)
     }
 

@@ -54,12 +54,7 @@ pub fn keygen(
     }
     engine.require_memory("dealing these keys", dealing_bytes(parameters))?;
     create_private_folder(out)?;
-    if 2 * parameters.threshold <= parameters.trustees {
-        engine.say(
-            "warning: --threshold is not a majority, so two sets of trustees could each open one \
-             side of a forked ledger",
-        );
-    }
+    warn_of_minority(engine, parameters);
 
     let operator = OperatorKey::generate();
     let (campaign, keys) = engine.install(|| operator.deal(parameters))?;
@@ -80,6 +75,15 @@ pub fn keygen(
         ballot_bytes: campaign.ballot_bytes(""),
         capacity: parameters.capacity(),
     })
+}
+
+pub(crate) fn warn_of_minority(engine: &Engine, parameters: &Parameters) {
+    if 2 * parameters.threshold <= parameters.trustees {
+        engine.say(
+            "warning: --threshold is not a majority, so two sets of trustees could each open one \
+             side of a forked ledger",
+        );
+    }
 }
 
 /// For each element: its polynomial, each trustee's share and verification key, and the public key

@@ -6,6 +6,7 @@ mod audit;
 mod buckets;
 mod cast;
 mod catalog;
+pub mod ceremony;
 mod close;
 mod collect;
 mod command;

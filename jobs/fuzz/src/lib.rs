@@ -8,6 +8,7 @@
 
 pub mod audits;
 pub mod ballots;
+pub mod ceremonies;
 pub mod keys;
 pub mod lookups;
 pub mod manifests;
@@ -41,6 +42,6 @@ macro_rules! targets {
 
 /// Every target.
 pub const TARGETS: &[Target] = targets!(
-    audits, ballots, keys, lookups, manifests, poplar, queries, reports, shares, stubs, tables,
-    tickets
+    audits, ballots, ceremonies, keys, lookups, manifests, poplar, queries, reports, shares, stubs,
+    tables, tickets
 );

@@ -2,6 +2,7 @@
 
 import datetime
 import os
+from collections.abc import Sequence
 from typing import Unpack
 
 from ._command import call, call_for_run, call_for_table
@@ -72,6 +73,99 @@ def enroller_enrol(
     """Certifies one `key` for each `client`, or with `make_keys` writes secret credentials."""
     return call_for_table(
         "ballots enroller enrol", clients, out, options, campaign=campaign, key=key, make_keys=make_keys
+    )
+
+
+def ceremony_propose(
+    *,
+    ads: int,
+    board: Path,
+    state: Path,
+    counters: Names | None = None,
+    votes: int | None = None,
+    lanes: int | None = None,
+    lane_bits: int | None = None,
+    min_clients: int | None = None,
+    max_per_client: int | None = None,
+    trustees: int | None = None,
+    threshold: int | None = None,
+    soundness: int | None = None,
+    point_bytes: int | None = None,
+    enroller: Path | None = None,
+    **options: Unpack[Options],
+) -> Summary:
+    """The operator proposes a campaign, whose keys the trustees make with `ceremony_step`."""
+    return call(
+        "ballots ceremony propose",
+        None,
+        options,
+        ads=ads,
+        board=board,
+        state=state,
+        counters=counters,
+        votes=votes,
+        lanes=lanes,
+        lane_bits=lane_bits,
+        min_clients=min_clients,
+        max_per_client=max_per_client,
+        trustees=trustees,
+        threshold=threshold,
+        soundness=soundness,
+        point_bytes=point_bytes,
+        enroller=enroller,
+    )
+
+
+def ceremony_step(
+    *,
+    as_: int | str,
+    board: Path,
+    state: Path,
+    confirm: str | None = None,
+    key: Path | None = None,
+    campaign: Path | None = None,
+    history: Path | None = None,
+    **options: Unpack[Options],
+) -> Summary:
+    """Does all that `"operator"` or a trustee can do now.
+
+    While there is more to do it raises `WaitingForTrusteesError`, whose `summary` says what.
+    """
+    return call(
+        "ballots ceremony step",
+        None,
+        options,
+        as_=as_,
+        board=board,
+        state=state,
+        confirm=confirm,
+        key=key,
+        campaign=campaign,
+        history=history,
+    )
+
+
+def ceremony_repair(
+    *,
+    as_: int,
+    helpers: Sequence[int],
+    campaign: Path,
+    board: Path,
+    state: Path,
+    first_window: Names | None = None,
+    **options: Unpack[Options],
+) -> Summary:
+    """A trustee asks the helpers to rebuild its lost key. All then call `ceremony_step`."""
+    return call(
+        "ballots ceremony repair",
+        None,
+        options,
+        as_=as_,
+        helpers=helpers,
+        campaign=campaign,
+        board=board,
+        state=state,
+        first_window=first_window,
     )
 
 

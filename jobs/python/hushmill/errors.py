@@ -51,7 +51,7 @@ class CheckFailedError(HushmillError):
 
 
 class WaitingForTrusteesError(HushmillError):
-    """Too few trustees have given their shares. Call again when more have."""
+    """Too few trustees have given their shares, or a ceremony has more to do. Call again later."""
 
 
 class WaitingForOpeningsError(HushmillError):

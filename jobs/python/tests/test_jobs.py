@@ -180,7 +180,7 @@ FUNCTIONS += [
 
 @pytest.mark.parametrize(("command", "function"), FUNCTIONS, ids=[it[0] for it in FUNCTIONS])
 def test_a_function_s_keywords_are_its_command_s_options(command, function):
-    shown = subprocess.check_output([*COMMAND, *command.split(), "-h"], text=True)
+    shown = subprocess.check_output([*COMMAND, *re.split("[ _]", command), "-h"], text=True)
     options = {
         name.replace("-", "_") for name in re.findall(r"^ +--([a-z-]+)", shown, re.MULTILINE)
     }

@@ -2,6 +2,7 @@
 
 mod books;
 mod campaign_options;
+mod ceremony;
 mod client;
 mod collect;
 mod enroller;
@@ -27,6 +28,8 @@ use crate::{Simulate, Verify};
 #[allow(missing_docs, reason = "each command's arguments describe it")]
 pub enum Command {
     Keygen(client::KeygenArguments),
+    #[command(subcommand)]
+    Ceremony(ceremony::CeremonyCommand),
     Init(ledger::InitArguments),
     #[command(subcommand)]
     Enroller(enroller::EnrollerCommand),
@@ -51,6 +54,7 @@ impl Command {
     pub fn run(self, global: &Global) -> Result<Outcome, Failure> {
         match self {
             Self::Keygen(arguments) => arguments.run(global),
+            Self::Ceremony(command) => command.run(global),
             Self::Cast(arguments) => arguments.run(global),
             Self::Collect(arguments) => arguments.run(global),
             Self::Simulate(arguments) => arguments.run(global),

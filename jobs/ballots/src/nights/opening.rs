@@ -120,7 +120,8 @@ fn open_here(
         };
         Holder::new(engine, campaign, &files)
     };
-    let holders = night.keys.iter().map(holder).collect::<Result<Vec<_>, _>>()?;
+    let mut holders = night.keys.iter().map(holder).collect::<Result<Vec<_>, _>>()?;
+    holders.retain(|holder| holder.serves(release));
     let mut endorsements = Endorsements::find(campaign, release, &places_of(night, number))?;
     for holder in holders.iter().filter(|_| campaign.is_enrolled()) {
         if !endorsements.has(holder.trustee()) {

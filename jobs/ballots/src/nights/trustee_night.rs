@@ -118,6 +118,9 @@ impl Round<'_> {
         }
 
         let release = ReleaseReader::open(campaign, &published.folder)?;
+        if !holder.serves(&release) {
+            return Ok(None);
+        }
         let places: &[Location] = std::slice::from_ref(&inbox);
         if is_known && campaign.is_enrolled() {
             // Waiting must not cost a reading of all the aggregates.

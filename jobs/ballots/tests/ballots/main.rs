@@ -1,5 +1,7 @@
 //! `hushmill ballots`, `run` and `demo`.
 
+#[cfg(target_os = "linux")]
+mod ceremony;
 mod checks;
 #[cfg(target_os = "linux")]
 mod collect;

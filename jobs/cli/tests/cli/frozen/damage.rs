@@ -22,6 +22,8 @@ fn readers() -> Vec<Reader> {
     let late = format!("verify late.parquet {WINDOW}");
     let aggregate = format!("star aggregate first.parquet second.parquet {STAR} --ledger ledger");
     let resume = "feldman verify secp256k1.csv --group secp256k1 --out unfinished";
+    let making = "ballots ceremony step --as 1 --board making/board --state making/trustee-1";
+    let repair = "ballots ceremony step --as 2 --board repair/board --state repair/trustee-2";
     vec![
         ballots(&format!("{late} --max-per-client 9 --out next"), &["keys/ledger/"]),
         ballots(&format!("{late} --ledger ledger-2 --out next"), &["ledger-2/"]),
@@ -33,6 +35,8 @@ fn readers() -> Vec<Reader> {
         other("ballots", "run nightly.toml --date 2026-01-05", &["nightly.toml"]),
         other("signed", "run nightly.toml --date 2026-01-06 --close-all", &["keys/", "runs/"]),
         other("signed", "ballots status nightly.toml", &["keys/ledger/ledger.json"]),
+        other("ceremony", making, &["making/board/", "making/trustee-1/"]),
+        other("ceremony", repair, &["repair/board/", "repair/trustee-2/"]),
         other("enrolled", "run nightly.toml --date 2026-01-06 --close-all", &["keys/ledger/runs/"]),
         enrolled(
             "trustee --key keys/trustee-2.key --releases runs",

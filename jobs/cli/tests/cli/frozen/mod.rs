@@ -1,5 +1,6 @@
 //! Today's command goes on from the files in `jobs/frozen`, as users' stored files require.
 
+mod ceremony;
 mod checks;
 mod damage;
 mod nights;
