@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use hushmill_engine::Engine;
-use hushmill_protocols::ballots::Parameters;
+use hushmill_protocols::ballots::{Campaign, Parameters};
 use hushmill_protocols::format::Json;
 use serde::Serialize;
 
@@ -22,6 +22,8 @@ const MEMORY: Duration = Duration::from_secs(86_400);
 
 #[derive(Serialize)]
 struct Document<'a> {
+    /// A client of an earlier campaign must not take these slots for its own.
+    campaign: &'a str,
     window: &'a str,
     /// `None` if an ad is its slot's number.
     ads: Option<Vec<Listed<'a>>>,
@@ -40,13 +42,15 @@ type Known = HashMap<String, (Instant, Option<Bytes>)>;
 pub(super) struct Catalogs {
     engine: Arc<Engine>,
     table: Option<String>,
+    campaign: String,
     parameters: Parameters,
     known: Mutex<Known>,
 }
 
 impl Catalogs {
-    pub(super) fn new(engine: Arc<Engine>, table: Option<String>, parameters: Parameters) -> Self {
-        Self { engine, table, parameters, known: Mutex::default() }
+    pub(super) fn new(engine: Arc<Engine>, table: Option<String>, campaign: &Campaign) -> Self {
+        let (campaign, parameters) = (hex::encode(campaign.id()), campaign.parameters().clone());
+        Self { engine, table, campaign, parameters, known: Mutex::default() }
     }
 
     /// `None` if the table has never been readable for this window. It may block. While one caller
@@ -72,7 +76,8 @@ impl Catalogs {
             let listed = |slot| Some(Listed { slot, ad: &catalog.ad(window, slot)?.name });
             (0..self.parameters.ads).filter_map(listed).collect()
         });
-        let document = FORMAT.write_line(&Document { window, ads }).into();
+        let document =
+            FORMAT.write_line(&Document { campaign: &self.campaign, window, ads }).into();
         let mut known = self.known();
         known.retain(|_, (read_at, _)| read_at.elapsed() < MEMORY);
         known.insert(window.to_owned(), (Instant::now(), Some(document)));

@@ -61,7 +61,7 @@ impl Collector {
         let (parameters, out) = (campaign.parameters(), options.out.clone());
         let budget = Budget::new(&engine, &campaign, &out)?;
         let buckets = RwLock::new(Buckets::read(&engine, options.buckets.as_ref())?);
-        let catalogs = Catalogs::new(engine.clone(), options.catalog.clone(), parameters.clone());
+        let catalogs = Catalogs::new(engine.clone(), options.catalog.clone(), &campaign);
         catalogs.read(&Utc::now().date_naive().to_string())?;
         if let Some(Err(error)) = out.as_path().map(std::fs::create_dir_all) {
             let problem = format!("cannot make this folder: {error}");

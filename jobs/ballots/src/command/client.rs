@@ -36,6 +36,7 @@ impl KeygenArguments {
             parameters.lanes,
             made.capacity,
         );
+        text += &format!("\nclients pin its id, {}", made.campaign);
         if parameters.enroller.is_some() {
             let needed = parameters.endorsements_needed();
             text += &format!("\nit is enrolled, so {needed} trustee(s) must endorse each release");

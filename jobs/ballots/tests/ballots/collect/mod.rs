@@ -210,7 +210,7 @@ fn an_enrolled_client_is_known_by_its_certificate_and_by_no_header() {
 
 #[test]
 fn it_serves_the_campaign_and_each_open_window_its_ads() {
-    let (sandbox, _) = campaign("--ads 3");
+    let (sandbox, clients) = campaign("--ads 3");
     let (today, yesterday) = (date(0), date(-1));
     let table = format!("slot,ad,window,price\n0,shoes,,9\n2,hats,,9\n2,caps,{yesterday},9\n");
     sandbox.write("catalog.csv", table);
@@ -219,8 +219,13 @@ fn it_serves_the_campaign_and_each_open_window_its_ads() {
     let get = |path: &str| ask(&server, &format!("GET {path}"), b"");
     assert_eq!(get("/v1/campaign").body, sandbox.read("keys/campaign.pub"));
     let ads = |last| json!([{"slot": 0, "ad": "shoes"}, {"slot": 2, "ad": last}]);
-    let format = "hushmill-ballot-catalog";
-    let expected = json!({"format": format, "version": 1, "window": today, "ads": ads("hats")});
+    let expected = json!({
+        "format": "hushmill-ballot-catalog",
+        "version": 1,
+        "campaign": hex::encode(clients.campaign.id()),
+        "window": today,
+        "ads": ads("hats"),
+    });
     assert_eq!(get("/v1/catalog").json(), expected);
     assert_eq!(get(&format!("/v1/catalog?window={yesterday}")).json()["ads"], ads("caps"));
     assert_eq!(get(&format!("/v1/catalog?window={}", date(1))).refusal(), "400 wrong_window");
