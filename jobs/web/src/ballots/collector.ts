@@ -3,34 +3,40 @@
 import { type Bytes, fromJson } from "../bytes.js";
 import { checkFormat } from "../format.js";
 import { Refusal, ReporterError } from "./error.js";
+import type { CatalogEntry, Settings } from "./options.js";
 
 const TIMEOUT_MS = 120_000;
 
-export interface CatalogEntry {
-  slot: number;
-  ad: string;
-}
-
-type Fetch = (url: string, request: RequestInit) => Promise<Response>;
-
 export class Collector {
   readonly #url: string;
-  readonly #fetch: Fetch;
+  readonly #campaign: string;
+  readonly #fetch: NonNullable<Settings["fetch"]>;
   readonly #closed: AbortSignal;
 
-  constructor(url: string, closed: AbortSignal, send: Fetch = (...it) => fetch(...it)) {
-    this.#url = url;
+  constructor(settings: Settings, closed: AbortSignal) {
+    this.#url = settings.collector;
+    this.#campaign = settings.campaign;
     this.#closed = closed;
-    this.#fetch = send;
+    // A browser's own `fetch` cannot be called as another object's method.
+    this.#fetch = (url, request) => (settings.fetch ?? fetch)(url, request);
   }
 
   campaign(): Promise<Bytes> {
     return this.#ask("campaign");
   }
 
+  requirePinned(campaign: unknown): void {
+    if (campaign !== this.#campaign) {
+      const message = `the collector has the campaign ${String(campaign)}, and not the pinned one`;
+      throw new ReporterError("wrong_campaign", message);
+    }
+  }
+
   /** Fails if the window is not open. Gives `null` if an ad is its slot's number. */
   async catalog(window: string): Promise<CatalogEntry[] | null> {
-    const { ads } = await this.#document(`catalog?window=${window}`, "hushmill-ballot-catalog");
+    const route = `catalog?window=${window}`;
+    const { campaign, ads } = await this.#document(route, "hushmill-ballot-catalog");
+    this.requirePinned(campaign);
     const isEntry = (it: Partial<CatalogEntry> | null) =>
       typeof it?.ad === "string" && Number.isInteger(it.slot);
     if (ads !== null && !(Array.isArray(ads) && ads.every(isEntry))) {
@@ -39,9 +45,13 @@ export class Collector {
     return ads as CatalogEntry[] | null;
   }
 
-  /** The id that the front end gives this client. It fails while no ballot could be stored. */
-  async client(): Promise<string> {
-    return String((await this.#document("client", "hushmill-ballot-client")).client);
+  /**
+   * The id that the front end gives this client, or `null` in an enrolled campaign. It fails while
+   * no ballot could be stored.
+   */
+  async client(): Promise<string | null> {
+    const { client } = await this.#document("client", "hushmill-ballot-client");
+    return typeof client === "string" ? client : null;
   }
 
   /** Resolves once the ballot is durable. */

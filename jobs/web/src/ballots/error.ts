@@ -5,7 +5,7 @@ export class ReporterError extends Error {
   override readonly name = "ReporterError";
 
   constructor(
-    /** `unreachable`, `dropped`, or the collector's own code, such as `unknown_bucket` */
+    /** `unreachable`, `dropped`, `not_enrolled`, or the collector's own code, such as `unknown_bucket` */
     readonly code: string,
     message: string,
     /** Whether it should pass by itself, as an outage does */
@@ -33,8 +33,6 @@ export class Refusal extends ReporterError {
 
   /** Whether the collector would never take these bytes. */
   get isFinal(): boolean {
-    return FINAL.includes(this.code);
+    return [400, 413].includes(this.status) || ["not_enrolled", "rate_limited"].includes(this.code);
   }
 }
-
-const FINAL = ["wrong_window", "unknown_bucket", "rate_limited"];

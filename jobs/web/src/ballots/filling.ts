@@ -1,6 +1,6 @@
 // Turns events into the votes of a window's ballots.
 
-import type { CatalogEntry } from "./collector.js";
+import type { CatalogEntry } from "./options.js";
 import { windowAt } from "./schedule.js";
 import type { Events, State, Terms, Vote } from "./state.js";
 

@@ -1,10 +1,13 @@
 // What an application tells a reporter.
 
-import type { CatalogEntry } from "./collector.js";
-
 const MAX_BUCKET_BYTES = 256;
 
 const LOOPBACK_HOST = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
+
+export interface CatalogEntry {
+  slot: number;
+  ad: string;
+}
 
 export interface ReporterOptions {
   /** Where `ballots collect` is reached. In a browser it may be relative, such as `/ads`. */
@@ -15,6 +18,11 @@ export interface ReporterOptions {
   bucket: string;
   /** In Node, the folder for the reporter's state. In a browser, a prefix for its database. */
   storage?: string;
+  /**
+   * In an enrolled campaign, takes this client's public key to the enroller. It gives the
+   * certificate, or nothing if that is not ready, and is then asked again with the same key.
+   */
+  enrol?: (publicKey: Uint8Array<ArrayBuffer>) => Promise<Uint8Array | undefined>;
   /** Gives a window's ads in place of the collector, which then cannot mislead this client. */
   catalog?: (window: string) => Promise<CatalogEntry[]>;
   /** Makes the requests, for example with the token that your front end asks for. */

@@ -4,6 +4,7 @@ import { inWorker } from "../background.js";
 import { type Bytes, fromJson, toJson } from "../bytes.js";
 import type { Store } from "../store.js";
 import { Collector } from "./collector.js";
+import { enrol } from "./enrolment.js";
 import { Refusal, ReporterError } from "./error.js";
 import { fill } from "./filling.js";
 import type { Settings } from "./options.js";
@@ -16,19 +17,24 @@ export class Sender {
   readonly #store: Store;
   readonly #state: StoredState;
   readonly #collector: Collector;
+  readonly #closed: AbortSignal;
   readonly #warn: (error: Error) => void;
 
   constructor(settings: Settings, store: Store, closed: AbortSignal, warn: (it: Error) => void) {
     this.#settings = settings;
     this.#store = store;
     this.#state = new StoredState(store);
-    this.#collector = new Collector(settings.collector, closed, settings.fetch);
+    this.#collector = new Collector(settings, closed);
+    this.#closed = closed;
     this.#warn = warn;
   }
 
   /** Sends what is due, or with `isEarly` all that is recorded. */
   async send(isEarly: boolean): Promise<void> {
     const terms = (await this.#state.read()).terms ?? (await this.#fetchCampaign());
+    if (terms.isEnrolled && !(await this.#store.read("credential"))) {
+      await enrol(this.#settings, this.#store, await this.#stored("campaign"), this.#closed);
+    }
     await this.#emptyOutbox(terms);
     const [{ due }, now] = [await this.#state.read(), Date.now()];
     if (due.at <= now || (isEarly && due.window < windowAt(now))) {
@@ -37,16 +43,18 @@ export class Sender {
     }
     if (isEarly) {
       await this.#report(terms, windowAt(now));
+      const { used, events } = await this.#state.read();
+      if (used.ballots >= terms.maxPerClient && events.length > 0) {
+        const message = "this client has sent its ballots for today, so the other events wait";
+        throw new ReporterError("rate_limited", message, true);
+      }
     }
   }
 
   async #fetchCampaign(): Promise<Terms> {
     const file = await this.#collector.campaign();
     const terms = fromJson(await inWorker("ballots_describe", file)) as Terms;
-    if (terms.id !== this.#settings.campaign) {
-      const message = `the collector has the campaign ${terms.id}, and not the pinned one`;
-      throw new ReporterError("wrong_campaign", message);
-    }
+    this.#collector.requirePinned(terms.id);
     await this.#store.write("campaign", file);
     return this.#state.update((state) => (state.terms = terms));
   }
@@ -80,10 +88,10 @@ export class Sender {
     if (ballot.mayHaveArrived && ballot.voter?.client !== client) {
       return this.#giveUp(ballot, "the front end now knows this client by another id");
     }
-    const { bucket, bytes } = await this.#bytesOf(terms, ballot, client);
-    await this.#change({ mayHaveArrived: true });
+    const { voter, bytes } = await this.#bytesOf(terms, ballot, client);
+    await this.#change({ voter, mayHaveArrived: true });
     try {
-      await this.#collector.upload(bucket, bytes);
+      await this.#collector.upload(voter.bucket, bytes);
     } catch (error) {
       if (error instanceof Refusal && error.provesUnstored) {
         await this.#change({ mayHaveArrived: ballot.mayHaveArrived });
@@ -101,18 +109,23 @@ export class Sender {
   }
 
   /** They are stored before they are first sent, so that every retry is the same ballot. */
-  async #bytesOf(terms: Terms, ballot: Ballot, client: string) {
+  async #bytesOf(terms: Terms, ballot: Ballot, client: string | null) {
     if (ballot.voter?.client === client) {
-      return { bucket: ballot.voter.bucket, bytes: await this.#stored("ballot") };
+      return { voter: ballot.voter, bytes: await this.#stored("ballot") };
     }
     const voter = { client, bucket: this.#settings.bucket };
     const votes = ballot.votes.map(({ slot, counter }) => [slot, terms.counters.indexOf(counter)]);
     const request = toJson({ ...voter, window: ballot.window, votes });
-    const bytes = await inWorker("ballots_cast", await this.#stored("campaign"), request);
+    const credential = terms.isEnrolled ? await this.#stored("credential") : new Uint8Array();
+    const bytes = await inWorker(
+      "ballots_cast",
+      await this.#stored("campaign"),
+      request,
+      credential,
+    );
     await this.#change({ voter: undefined });
     await this.#store.write("ballot", bytes);
-    await this.#change({ voter });
-    return { bucket: voter.bucket, bytes };
+    return { voter, bytes };
   }
 
   /** Events count at most once, so those that the collector may have are not sent again. */

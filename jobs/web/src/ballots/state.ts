@@ -14,6 +14,7 @@ export interface Terms {
   counters: string[];
   votes: number;
   maxPerClient: number;
+  isEnrolled?: boolean;
 }
 
 /** Equal events of one window. */
@@ -35,7 +36,7 @@ export interface Ballot {
   window: string;
   votes: Vote[];
   /** What its bytes are bound to, once they are stored. Only the first of the outbox has any. */
-  voter?: { client: string; bucket: string };
+  voter?: { client: string | null; bucket: string };
   /** Whether the collector may have it. If so, its votes never go into another ballot. */
   mayHaveArrived: boolean;
 }

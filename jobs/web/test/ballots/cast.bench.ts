@@ -8,7 +8,7 @@ import { CHROMIUM } from "../support.js";
 import { Deployment, noon } from "./deployment.js";
 import { openTab } from "./tab.js";
 
-const ROUNDS = 5;
+const ROUNDS = 8;
 const POINTS = 8000;
 const EVENTS = 20;
 
@@ -16,21 +16,29 @@ const site = await new Deployment("--ads 4000 --counters view,b,c,d,e,f,g,h").op
 const browser = await chromium.launch(CHROMIUM);
 const { page, reporter, record } = await openTab(await browser.newContext(), site, "ann", noon(0));
 
-/** The whole of `flush`, with its worker, storage and upload, and the page's longest pause in it. */
+/** Times `flush`, the worker in it that makes the ballot, and the page's longest pause meanwhile. */
 async function timeBallot() {
   for (let ad = 0; ad < EVENTS; ad++) {
     await record(String(199 * ad), "view");
   }
   return reporter.evaluate(async (reporter) => {
-    const began = performance.now();
-    let [last, pause] = [began, 0];
+    const [began, Untimed] = [performance.now(), Worker];
+    let [last, pause, making] = [began, 0, Infinity];
     const timer = setInterval(() => {
       pause = Math.max(pause, performance.now() - last);
       last = performance.now();
     }, 4);
+    globalThis.Worker = class extends Untimed {
+      constructor(url: string | URL, options?: WorkerOptions) {
+        const started = performance.now();
+        super(url, options);
+        this.addEventListener("message", () => (making = performance.now() - started));
+      }
+    };
     await reporter.flush();
+    globalThis.Worker = Untimed;
     clearInterval(timer);
-    return { ms: performance.now() - began, pause };
+    return { making, whole: performance.now() - began, pause };
   });
 }
 
@@ -53,10 +61,11 @@ function timeFloor(): Promise<number> {
 }
 
 try {
-  let [ballot, floor, pause] = [Infinity, Infinity, 0];
+  let [making, whole, floor, pause] = [Infinity, Infinity, Infinity, 0];
   for (let round = 0; round < ROUNDS; round++) {
     const timed = await timeBallot();
-    [ballot, pause] = [Math.min(ballot, timed.ms), Math.max(pause, timed.pause)];
+    [making, whole] = [Math.min(making, timed.making), Math.min(whole, timed.whole)];
+    pause = Math.max(pause, timed.pause);
     floor = Math.min(floor, await timeFloor());
   }
   const { verdicts } = await site.night();
@@ -64,12 +73,12 @@ try {
     throw new Error(`the night did not accept one ballot a round: ${JSON.stringify(verdicts)}`);
   }
   console.log(`Chromium ${browser.version()} on ${cpus()[0]?.model}, best of ${ROUNDS}`);
+  const row = (ms: number) => ({ ms: Math.round(ms), "of bare": Number((ms / floor).toFixed(2)) });
   console.table({
-    "a ballot, from flush to its acknowledgement (ms)": Math.round(ballot),
-    [`${POINTS} bare scalar multiplications (ms)`]: Math.round(floor),
-    "ballot / bare": Number((ballot / floor).toFixed(2)),
-    "the page's longest pause, of all rounds (ms)": Math.round(pause),
-    "a ballot's bytes": site.uploads[0]?.ballot.length,
+    [`${POINTS} bare scalar multiplications`]: row(floor),
+    "a ballot, from the start of its worker": row(making),
+    "the same, with storage and upload": row(whole),
+    "the page's longest pause, of all rounds": { ms: Math.round(pause) },
   });
 } finally {
   await browser.close();

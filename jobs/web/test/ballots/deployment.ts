@@ -1,5 +1,6 @@
 // A campaign with a real collector and real nights, behind a front end that can be made to fail.
 
+import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
@@ -18,6 +19,9 @@ const MIDNIGHT = Date.now() - (Date.now() % DAY_MS);
 export const noon = (days: number) => MIDNIGHT + (days + 0.5) * DAY_MS;
 export const date = (days: number) => new Date(noon(days)).toISOString().slice(0, 10);
 
+/** The option of `keygen` for an enrolled campaign. */
+export const ENROLLED = "--enroller enroller/enroller.pub";
+
 export interface Upload {
   client: string;
   ballot: Buffer;
@@ -35,9 +39,11 @@ export class Deployment extends Sandbox {
   #collector: Awaited<ReturnType<Sandbox["start"]>> | undefined;
   #options = "";
 
-  constructor(keygen: string, prepare?: (sandbox: Sandbox) => void) {
+  constructor(keygen: string) {
     super();
-    prepare?.(this);
+    if (keygen.includes(ENROLLED)) {
+      this.run("ballots enroller keygen --out enroller");
+    }
     const made = this.run(`ballots keygen --min-clients 1 ${keygen} --out keys --json`);
     this.campaign = (JSON.parse(made) as { campaign: string }).campaign;
   }
@@ -76,12 +82,23 @@ export class Deployment extends Sandbox {
     await (collector && stop(collector.process, signal));
   }
 
+  /** The enroller's answer to a client's public key. */
+  certify(client: string, key: Uint8Array): Buffer {
+    const out = `certificate-${randomUUID()}.csv`;
+    writeFileSync(
+      this.path("keys.csv"),
+      `client,key\n${client},${Buffer.from(key).toString("hex")}\n`,
+    );
+    const files = "--campaign keys/campaign.pub --key enroller/enroller.key";
+    this.run(`ballots enroller enrol keys.csv ${files} --out ${out}`);
+    return Buffer.from(readFileSync(this.path(out), "utf8").trim().split(",").at(-1) ?? "", "hex");
+  }
+
   /** Stops the collector and runs the night. Counts read `window bucket ad counter count`. */
   async night(): Promise<{ verdicts: Record<string, number>; counts: string[] }> {
     await this.stopCollector("SIGTERM");
     const [campaign, windows] = ["--campaign keys/campaign.pub", `${date(0)} ${date(-1)}`];
     const summary = this.run(`ballots verify in ${campaign} --window ${windows} --out run --json`);
-    this.beforeDecrypting?.();
     this.run(`ballots decrypt run/release ${campaign} --key keys/trustee-1.key --out share`);
     this.run(`ballots tally run/release ${campaign} ${this.#catalog} --shares share --out n.csv`);
     const [, ...rows] = readFileSync(this.path("n.csv"), "utf8").trim().split(/\r?\n/);
@@ -91,8 +108,6 @@ export class Deployment extends Sandbox {
       counts,
     };
   }
-
-  beforeDecrypting: (() => void) | undefined;
 
   async #respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { url = "", method } = request;

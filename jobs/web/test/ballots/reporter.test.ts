@@ -3,11 +3,12 @@
 import assert from "node:assert/strict";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { test, type TestContext } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { Reporter, type ReporterOptions } from "hushmill/ballots";
 
 import { eventually } from "../support.js";
-import { date, Deployment, noon } from "./deployment.js";
+import { date, Deployment, ENROLLED, noon } from "./deployment.js";
 
 const UNIQUES = "--counters view,click,unique_view";
 const ADS = ["shoes", "café", "7"];
@@ -49,7 +50,7 @@ async function deploy(t: TestContext, keygen: string, ads?: string[], options?: 
       await reporter.record(ad, counter);
     }
   }
-  return { site, errors, open, record };
+  return { site, errors, open, record, setClock: (time: number) => (now = time) };
 }
 
 async function hasReported(reporter: Reporter): Promise<void> {
@@ -109,12 +110,39 @@ test("the time is drawn early in the next window, and recording makes no request
   assert.deepEqual([await reporter.status(), site.requests], [{ waiting: 1, dueAt }, requests]);
 });
 
+test("a reporter that stays open sends when its time has come, and not before", async (t) => {
+  const { site, open, record, setClock } = await deploy(t, "");
+  await record("ann", -1, "0 view");
+  const dueAt = (await (await open("ann", -1, OFFLINE)).status()).dueAt.getTime();
+  const opening = open("ann", 0);
+  setClock(dueAt - 50);
+  const reporter = await opening;
+  await eventually("it has the campaign", () => site.requests > 0);
+  await sleep(700);
+  assert.equal(site.requests, 1);
+  setClock(dueAt);
+  await hasReported(reporter);
+  assert.deepEqual((await site.night()).counts, [`${YESTERDAY} nz 0 view 1`]);
+});
+
+test("a collector that has moved on to another campaign gets nothing", async (t) => {
+  const [{ site, open }, next] = [await deploy(t, ""), new Deployment("--ads 3")];
+  t.after(() => next.close());
+  await (await open("ann", 0)).flush();
+  const reporter = await open("ann", 0, { collector: `${(await next.open()).url}/ann` });
+  await reporter.record(0, "view");
+  await assert.rejects(reporter.flush(), { code: "wrong_campaign" });
+  assert.deepEqual([site.uploads.length, next.uploads.length], [1, 0]);
+});
+
 test("a unique event counts once in the campaign, and the limit holds events over", async (t) => {
   const { site, open, record } = await deploy(t, `${UNIQUES} --votes 2 --max-per-client 2`);
   await record("ann", -1, ...Array<string>(5).fill("2 view"));
   const reporter = await open("ann", 0);
   await reporter.record(2, "view");
   await reporter.flush();
+  await reporter.record(2, "click");
+  await assert.rejects(reporter.flush(), { code: "rate_limited" });
   await assert.rejects(reporter.record(2, "unique_view"), /is not one of view, click$/);
   const { verdicts, counts } = await site.night();
   const total = (counter: string) =>
@@ -186,6 +214,39 @@ test("slips are named, and lose no good event", async (t) => {
     `${TODAY} nz 7 click 1`,
     `${TODAY} nz shoes view 1`,
   ]);
+});
+
+test("a client enrols once, with one key, and its events wait until it has", async (t) => {
+  const { site, open, record } = await deploy(t, ENROLLED, ADS, "");
+  const keys: string[] = [];
+  const attempt = async (client: string, answer?: (key: Uint8Array) => Uint8Array | undefined) => {
+    const enrol = (key: Uint8Array) => {
+      keys.push(`${client} ${Buffer.from(key).toString("hex")}`);
+      return Promise.resolve(answer?.(key));
+    };
+    const reporter = await open(client, 0, answer && { enrol });
+    await reporter.flush().finally(() => reporter.close());
+  };
+  let ofBob: Uint8Array = new Uint8Array();
+  await record("bob", 0, "shoes click");
+  await attempt("bob", (key) => (ofBob = site.certify("bob", key)));
+
+  await record("ann", 0, "shoes view");
+  await assert.rejects(attempt("ann"), /`enrol` is needed/);
+  await assert.rejects(
+    attempt("ann", () => undefined),
+    { code: "not_enrolled", isPassing: true },
+  );
+  await assert.rejects(
+    attempt("ann", () => ofBob),
+    /for another key/,
+  );
+  await attempt("ann", (key) => site.certify("ann", key));
+  await record("ann", 0, "shoes view");
+  await attempt("ann");
+  assert.equal(new Set(keys).size, 2);
+  const counts = [`${TODAY} nz shoes click 1`, `${TODAY} nz shoes view 2`];
+  assert.deepEqual(await site.night(), { verdicts: { accepted: 3 }, counts });
 });
 
 test("a clock that was far ahead silences nothing", async (t) => {

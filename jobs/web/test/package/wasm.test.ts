@@ -21,7 +21,8 @@ test("a campaign is named by its checksum, and an error leaves the instance usab
 
 test("each instance draws its own randomness", async () => {
   const request = toJson({ window: "w", client: "ann", bucket: "nz", votes: [] });
-  const cast = async () => (await start()).call("ballots_cast", CAMPAIGN, request);
+  const cast = async () =>
+    (await start()).call("ballots_cast", CAMPAIGN, request, new Uint8Array());
   const [first, second] = [await cast(), await cast()];
   assert.equal(first.length, second.length);
   assert.notDeepEqual(first, second);
