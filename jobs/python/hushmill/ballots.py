@@ -72,7 +72,13 @@ def enroller_enrol(
 ) -> Table:
     """Certifies one `key` for each `client`, or with `make_keys` writes secret credentials."""
     return call_for_table(
-        "ballots enroller enrol", clients, out, options, campaign=campaign, key=key, make_keys=make_keys
+        "ballots enroller enrol",
+        clients,
+        out,
+        options,
+        campaign=campaign,
+        key=key,
+        make_keys=make_keys,
     )
 
 
@@ -181,7 +187,14 @@ def cast(
 ) -> Table:
     """The client: encrypts rows of `client`, `bucket`, `ad` and `counter` into ballots."""
     return call_for_table(
-        "ballots cast", events, out, options, campaign=campaign, window=window, catalog=catalog, credentials=credentials
+        "ballots cast",
+        events,
+        out,
+        options,
+        campaign=campaign,
+        window=window,
+        catalog=catalog,
+        credentials=credentials,
     )
 
 
@@ -293,7 +306,14 @@ def trustee(
 ) -> Summary:
     """A trustee's night: checks, endorses and decrypts each new release, and delivers its share."""
     return call(
-        "ballots trustee", None, options, campaign=campaign, key=key, releases=releases, inbox=inbox, history=history
+        "ballots trustee",
+        None,
+        options,
+        campaign=campaign,
+        key=key,
+        releases=releases,
+        inbox=inbox,
+        history=history,
     )
 
 
@@ -324,7 +344,14 @@ def decrypt(
 ) -> Summary:
     """Writes one trustee's share of a release, with proofs."""
     return call(
-        "ballots decrypt", release, options, campaign=campaign, key=key, out=out, history=history, endorsements=endorsements
+        "ballots decrypt",
+        release,
+        options,
+        campaign=campaign,
+        key=key,
+        out=out,
+        history=history,
+        endorsements=endorsements,
     )
 
 

@@ -215,7 +215,9 @@ def test_an_enrolled_campaign_is_endorsed_opened_and_audited():
     events = pa.Table.from_pylist(
         [{"client": name, "bucket": "nz", "ad": "1", "counter": "view"} for name in ("ann", "bob")]
     )
-    secrets = ballots.enroller_enrol(events, campaign=campaign, key=made["key_file"], make_keys=True)
+    secrets = ballots.enroller_enrol(
+        events, campaign=campaign, key=made["key_file"], make_keys=True
+    )
     cast = ballots.cast(events, campaign=campaign, window="w", credentials=secrets)
     run = ballots.verify(cast, campaign=campaign, window="w", out="runs/1")
 
