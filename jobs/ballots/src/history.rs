@@ -34,6 +34,11 @@ impl History {
         key.with_extension(EXTENSION)
     }
 
+    /// The folder for what a history has endorsed.
+    pub(crate) fn stubs_of(file: &Path) -> PathBuf {
+        file.with_added_extension("stubs")
+    }
+
     /// Starts one that has opened nothing.
     pub(crate) fn create(campaign: &Campaign, file: &Path) -> Result<(), BallotsError> {
         Self::create_after(campaign, file, Vec::new())
@@ -110,7 +115,7 @@ impl History {
         if !campaign.is_enrolled() {
             return Ok(write_json(&target, &known)?);
         }
-        let folder = target.with_added_extension("stubs");
+        let folder = Self::stubs_of(&target);
         create_private_folder(&folder)?;
         known.endorsed.tidy(&folder)?;
         endorse(&mut known.endorsed, &folder)?;

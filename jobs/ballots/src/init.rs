@@ -69,7 +69,17 @@ pub(crate) fn init_history(
     if usual.exists() {
         return Err(BallotsError::HistoryExists { history: usual.display().to_string() });
     }
-    let file = history.map_or(usual, Path::to_owned);
+    let file = history.map_or(usual.clone(), Path::to_owned);
+    let stubs = [usual, file.clone()].map(|history| History::stubs_of(&history));
+    if let Some(stubs) = stubs.iter().find(|stubs| stubs.exists() && !file.exists()) {
+        let problem = "it shows that this key has checked releases, and a new history could endorse \
+                       their ballots again; restore the history, or have the key rebuilt with \
+                       `hushmill ballots ceremony repair`";
+        return Err(BallotsError::BadFile {
+            file: stubs.display().to_string(),
+            problem: problem.into(),
+        });
+    }
     History::create(&campaign, &file)?;
     Ok(file)
 }

@@ -26,9 +26,11 @@ impl EnrollerCommand {
             Self::Keygen { out } => {
                 let made = enroller_keygen(&out)?;
                 let text = format!(
-                    "wrote {}, and its register; make campaigns with --enroller {}",
+                    "wrote {}, and its register; make campaigns with --enroller {}\n\
+                     tell the trustees yourself that its public key is {}",
                     made.key_file.display(),
-                    made.public_file.display()
+                    made.public_file.display(),
+                    made.enroller,
                 );
                 Ok(Outcome::new(text, &made))
             }

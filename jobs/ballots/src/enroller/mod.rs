@@ -7,7 +7,7 @@ mod register;
 use std::path::{Path, PathBuf};
 
 use hushmill_engine::create_private_folder;
-use hushmill_protocols::ballots::EnrollerKey;
+use hushmill_protocols::ballots::{Enroller, EnrollerKey};
 use hushmill_run::{RunError, write_secret};
 use hushmill_tables::Location;
 use serde::Serialize;
@@ -20,6 +20,8 @@ use crate::BallotsError;
 /// What `ballots enroller keygen` made.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct EnrollerFiles {
+    /// The public key, as a campaign's parameters show it.
+    pub enroller: Enroller,
     /// What a campaign is made with.
     pub public_file: PathBuf,
     /// The secret key.
@@ -41,5 +43,5 @@ pub(crate) fn enroller_keygen(out: &Path) -> Result<EnrollerFiles, BallotsError>
     Register::create(&register, key.public())?;
     // The public file comes last, so that no campaign names a key that was lost.
     Location::from(public_file.as_path()).write(&key.public().to_bytes())?;
-    Ok(EnrollerFiles { public_file, key_file, register })
+    Ok(EnrollerFiles { enroller: key.public(), public_file, key_file, register })
 }

@@ -1,5 +1,7 @@
 //! The enroller, who certifies one key for each real client of a campaign.
 
+use std::fmt;
+
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 use hushmill_kernels::ed25519::{Affine, Encoding, Point};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -72,9 +74,16 @@ impl Enroller {
     }
 }
 
+/// The key in hex, as a campaign's parameters have it.
+impl fmt::Display for Enroller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex::encode(self.0.compress()))
+    }
+}
+
 impl Serialize for Enroller {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        hex::serialize(self.0.compress(), to)
+        to.collect_str(self)
     }
 }
 

@@ -222,6 +222,8 @@ fn one_ballot_in_two_aggregates_is_refused() {
     );
     it.sandbox.copy_folder("aside", "keys/trustee-1.history.stubs");
     it.endorses(1, "later");
+    it.sandbox.rename("keys/trustee-1.history", "lost");
+    it.sandbox.refuses(1, &format!("ballots init {}", as_trustee(1)), &["restore the history"]);
 }
 
 #[test]
