@@ -25,7 +25,8 @@ use crate::engines::cpu_settings;
 use crate::race::{Race, Runner};
 use crate::{Bench, Failure};
 
-const MEMORY: ByteSize = ByteSize(1 << 30);
+/// Leaves room for an upload on every connection, so that none is turned away.
+const MEMORY: ByteSize = ByteSize(2 << 30);
 const BUCKETS: usize = 20;
 
 pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
