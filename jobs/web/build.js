@@ -8,7 +8,7 @@ import process from "node:process";
 import { buildSync } from "esbuild";
 
 /** Each is a file in src/, and all but the worker are in the `exports` of package.json. */
-const ENTRIES = ["ballots", "worker"];
+const ENTRIES = ["ballots", "pir", "worker"];
 
 /** @type {import("esbuild").BuildOptions} */
 const BUNDLE = { bundle: true, format: "esm", target: "es2022", logLevel: "warning" };

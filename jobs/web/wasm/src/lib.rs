@@ -5,5 +5,6 @@
 
 mod ballots;
 mod calls;
+mod pir;
 #[cfg(target_arch = "wasm32")]
 mod random;

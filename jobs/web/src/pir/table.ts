@@ -1,0 +1,115 @@
+// One generation of a table, in an instance of the WebAssembly that is its own.
+
+import { type Bytes, fromJson, toJson } from "../bytes.js";
+import type { Wasm } from "../wasm.js";
+import { checked, LookupError } from "./error.js";
+import { cut, fromList, join, toList } from "./lists.js";
+import type { Requests } from "./requests.js";
+import type { Site } from "./servers.js";
+
+/** A table's is a few hundred bytes. */
+const MAX_MANIFEST_BYTES = 2 ** 20;
+
+const ENTRY_KEY_BYTES = 32;
+const PROOF_BYTES = 64;
+
+/** The requests that are on their way to a node at once. It can answer them all in one pass. */
+const REQUESTS_AT_ONCE = 4;
+
+interface Terms {
+  operators: number;
+  isEncrypted: boolean;
+  hintBytes: number;
+  answerBytes: number;
+  mostLookups: number;
+  mostKeys: number;
+}
+
+/** One request's values, or else the wrong answer, which must not end the look-up early. */
+export type Outcome = (Bytes | null)[] | LookupError;
+
+export class Table {
+  #tickets = 0;
+
+  private constructor(
+    public site: Site,
+    private readonly keyServer: string | undefined,
+    private readonly wasm: Wasm,
+    private readonly requests: Requests,
+    private readonly terms: Terms,
+  ) {}
+
+  /** Fetches the manifest, and the hint if the scheme has one. */
+  static async open(site: Site, keyServer: string | undefined, wasm: Wasm, requests: Requests) {
+    const [node = ""] = site.machines;
+    const path = `${node}/v1/generations/${site.offer.id}`;
+    const manifest = await requests.send(`${path}/manifest`, MAX_MANIFEST_BYTES);
+    const read = () => fromJson(wasm.call("pir_open", manifest, toJson(site.offer))) as Terms;
+    const terms = checked("unfit", `the manifest from ${node}`, read);
+    if (terms.operators !== site.machines.length) {
+      const wanted = terms.operators === 1 ? "a single node" : "the nodes of two operators";
+      throw new TypeError(`this table needs ${wanted} in \`nodes\``);
+    }
+    if (terms.isEncrypted && keyServer === undefined) {
+      throw new TypeError("this table is encrypted, and needs a `keyServer`");
+    }
+    if (terms.hintBytes > 0) {
+      const hint = await requests.send(`${path}/hint`, terms.hintBytes);
+      checked("corrupt", `the hint from ${node}`, () => wasm.call("pir_hint", hint));
+    }
+    return new Table(site, terms.isEncrypted ? keyServer : undefined, wasm, requests, terms);
+  }
+
+  /** The most keys that `lookUp` takes. */
+  get keysAtOnce(): number {
+    return REQUESTS_AT_ONCE * this.terms.mostLookups;
+  }
+
+  async lookUp(keys: Bytes[]): Promise<Outcome[]> {
+    const batches = cut(await this.#entryKeys(keys), ENTRY_KEY_BYTES * this.terms.mostLookups);
+    return Promise.all(batches.map((batch) => this.#fetch(batch)));
+  }
+
+  /** The key server is asked once at a time, so that its rate limit only slows this down. */
+  async #entryKeys(keys: Bytes[]): Promise<Bytes> {
+    if (this.keyServer === undefined) {
+      return this.wasm.call("pir_plain_keys", toList(keys));
+    }
+    const url = this.#route(this.keyServer, "key");
+    const entryKeys: Bytes[] = [];
+    for (const some of cut(keys, this.terms.mostKeys)) {
+      await this.#withTicket(async (ticket) => {
+        const request = this.wasm.call("pir_blind", ticket, toList(some));
+        const response = await this.requests.send(url, request.length + PROOF_BYTES, request);
+        const unblind = () => this.wasm.call("pir_unblind", ticket, response);
+        entryKeys.push(checked("corrupt", `${url} gave no usable key:`, unblind));
+      });
+    }
+    return join(entryKeys);
+  }
+
+  #fetch(entryKeys: Bytes): Promise<Outcome> {
+    return this.#withTicket(async (ticket) => {
+      const all = this.wasm.call("pir_ask", ticket, entryKeys);
+      const bodies = cut(all, all.length / this.terms.operators);
+      const limit = (entryKeys.length / ENTRY_KEY_BYTES) * this.terms.answerBytes;
+      const post = (node: string, operator: number) =>
+        this.requests.send(this.#route(node, "lookup"), limit, bodies[operator]);
+      const responses = toList(await Promise.all(this.site.machines.map(post)));
+      try {
+        return fromList(this.wasm.call("pir_values", ticket, responses));
+      } catch {
+        return new LookupError("corrupt", "a node's answer is not what the publisher signed");
+      }
+    });
+  }
+
+  #route(server: string, route: string): string {
+    return `${server}/v1/generations/${this.site.offer.id}/${route}`;
+  }
+
+  async #withTicket<T>(step: (ticket: Bytes) => Promise<T>): Promise<T> {
+    const ticket = toJson(this.#tickets++);
+    return step(ticket).finally(() => this.wasm.call("pir_forget", ticket));
+  }
+}
