@@ -133,3 +133,23 @@ fn an_lwe_hint_is_for_subscribers_alone() {
     ));
     assert_eq!(sandbox.read("got"), b"for subscribers");
 }
+
+#[test]
+fn a_table_is_for_subscribers_alone() {
+    let sandbox = with_keys(86_400);
+    sandbox.write("my.pass", subscriber(&sandbox).to_bytes());
+    sandbox.write("t.csv", "key,value\n7,seven\n");
+    sandbox.write("keys.csv", format!("key\n{}", "7\n8\n".repeat(600)));
+    sandbox.ok("pir pack t.csv --key key --value value --plain --out lib");
+    let node = "pir serve --library lib/public --require-pass keys/service.pub --device cpu";
+    let [first, second, server] =
+        [node, node, SERVE].map(|it| Server::start(&mut sandbox.command(it)));
+    let lookup = format!(
+        "pir lookup keys.csv --nodes {},{} --publisher lib/public/publisher.pub --out v.csv",
+        first.url, second.url
+    );
+    sandbox.refuses(1, &lookup, &["401", "--credential"]);
+    let summary =
+        sandbox.ok(&format!("{lookup} --credential my.pass --pass-server {}", server.url));
+    assert_eq!([&summary["found"], &summary["absent"]], [600, 600]);
+}

@@ -1,7 +1,5 @@
 // Reads the JSON documents of docs/specs/pir.md. Nothing in them is taken on trust.
 
-const VERSION = 1;
-
 /** One JSON object, whose fields are checked as they are read. */
 export class Fields {
   readonly #what: string;
@@ -14,7 +12,7 @@ export class Fields {
   }
 
   /** Checks the format and version first, since a newer version may change any other field. */
-  static parse(what: string, format: string, json: Uint8Array): Fields {
+  static parse(what: string, format: string, json: Uint8Array, newest = 1): Fields {
     let value: unknown;
     try {
       value = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(json));
@@ -23,7 +21,7 @@ export class Fields {
     }
     const fields = new Fields(what, value);
     fields.require(fields.text("format") === format, `its format is not ${format}`);
-    if (fields.integer("version", 1, Number.MAX_SAFE_INTEGER) > VERSION) {
+    if (fields.integer("version", 1, Number.MAX_SAFE_INTEGER) > newest) {
       throw new Error(`${what} is newer than this player. Its operator must upgrade it.`);
     }
     return fields;

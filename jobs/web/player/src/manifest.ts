@@ -9,6 +9,9 @@ import { type Layout, readLayout } from "./layout";
 
 export const MAX_MANIFEST_BYTES = 256 * 2 ** 20;
 
+/** A manifest of this version is a table's, and has no titles. */
+const TABLE_VERSION = 2;
+
 const MAX_ROWS = 2 ** 20;
 const SIGNATURE_LABEL = utf8("hushmill pir v1 manifest\n");
 const LINE_FEED = 10;
@@ -35,7 +38,7 @@ export interface Generation {
   titles: Title[];
 }
 
-/** A sound library that is not for two servers. */
+/** A sound library that is not a folder for two servers. */
 export class OtherScheme extends Error {}
 
 /** Checks that a manifest is the one on offer, and that its publisher signed it. */
@@ -44,9 +47,14 @@ export async function verifyManifest(file: Bytes, offer: Offer): Promise<Generat
     throw new Error("The manifest is not that of the generation on offer. Reload the page.");
   }
   const body = file.subarray(0, file.indexOf(LINE_FEED));
-  const fields = Fields.parse("The manifest", "hushmill-pir-manifest", body);
+  const fields = Fields.parse("The manifest", "hushmill-pir-manifest", body, TABLE_VERSION);
   if (!isSigned(body, file.subarray(body.length + 1), offer.publisher)) {
     throw new Error("The manifest is not signed by its publisher. Tell the site’s operator.");
+  }
+  if (fields.integer("version", 1, TABLE_VERSION) === TABLE_VERSION) {
+    throw new OtherScheme(
+      "This library is a table, with nothing to play. Use hushmill pir lookup.",
+    );
   }
   if (fields.text("scheme") !== "xor") {
     throw new OtherScheme("This player plays only two-server libraries. Use hushmill pir get.");

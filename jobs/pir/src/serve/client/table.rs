@@ -22,6 +22,9 @@ use crate::serve::catalog::path_of;
 /// The requests that are on their way to a node at once. It can answer them all in one pass.
 const REQUESTS_AT_ONCE: usize = 4;
 
+/// What a node allows one subscriber by default.
+const REQUESTS_WITH_A_PASS: usize = 2;
+
 /// How a [`TableSession`] behaves.
 #[derive(Clone, Debug)]
 pub struct TableSessionOptions {
@@ -81,8 +84,10 @@ impl TableSession {
     /// Each key's value, in order. A wrong answer fails the call, but only once every key is asked.
     pub async fn lookup(&self, keys: &[impl AsRef<[u8]>]) -> Result<Vec<Value>, ClientError> {
         let (mut site, mut outcomes, mut rest) = (self.fresh_site().await, Vec::new(), keys);
+        let requests =
+            self.options.pass.as_ref().map_or(REQUESTS_AT_ONCE, |_| REQUESTS_WITH_A_PASS);
         while !rest.is_empty() {
-            let count = rest.len().min(REQUESTS_AT_ONCE * most_lookups(&site.generation));
+            let count = rest.len().min(requests * most_lookups(&site.generation));
             match self.look_up_at(&site, &rest[..count]).await {
                 Err(ClientError::Remote(gone @ RemoteError::Refused { status: 410, .. })) => {
                     site = self.successor(&site).await?.ok_or(gone)?;
