@@ -169,18 +169,15 @@ impl Shelf {
     ) -> Result<Option<Arc<Home>>, PirError> {
         let stack = &self.stacks[tile.segment];
         let number = stack.number(tile.bytes.start, tile.slots.start);
-        let is_lost = |home: &Arc<Home>| matches!(home.place, Place::Gpu(gpu, _) if !engine.devices()[gpu].works());
-        if stack.on_gpus.lock().get(&number).is_some_and(is_lost) {
-            stack.on_gpus.lock().remove(&number);
-        }
-        let upload = || {
-            let home = self.upload(engine, tile)?;
-            Ok(home.inspect(|_| drop(stack.on_host.lock().remove(&number))))
+        let is_sound = |home: &Home| match home.place {
+            Place::Gpu(gpu, _) => engine.devices()[gpu].works(),
+            Place::Host(_) => true,
         };
-        if for_gpu && let Some(home) = stack.on_gpus.get_or_settle(number, upload)? {
+        let upload = || Ok(self.upload(engine, tile)?.inspect(|_| stack.on_host.remove(number)));
+        if for_gpu && let Some(home) = stack.on_gpus.get_or_settle(number, is_sound, upload)? {
             return Ok(Some(home));
         }
-        stack.on_host.get_or_settle(number, || {
+        stack.on_host.get_or_settle(number, is_sound, || {
             let Some(lease) = self.warehouse.host.lease(self.leased_bytes(tile)) else {
                 return Ok(None);
             };

@@ -126,24 +126,40 @@ pub(crate) enum Place {
     Host(HostTile),
 }
 
+type Address = Arc<Mutex<Option<Arc<Home>>>>;
+
 /// By the number of a tile in its stack.
 #[derive(Default)]
-pub(super) struct Homes(Mutex<HashMap<usize, Arc<Home>>>);
+pub(super) struct Homes(Mutex<HashMap<usize, Address>>);
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 impl Homes {
-    pub(super) fn lock(&self) -> MutexGuard<'_, HashMap<usize, Arc<Home>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
+    /// Calls `settle` unless the tile has a home that `is_sound`. Other threads that want the same
+    /// tile wait for that, so it is read once.
     pub(super) fn get_or_settle(
         &self,
         tile: usize,
+        is_sound: impl FnOnce(&Home) -> bool,
         settle: impl FnOnce() -> Result<Option<Home>, PirError>,
     ) -> Result<Option<Arc<Home>>, PirError> {
-        if let Some(home) = self.lock().get(&tile) {
-            return Ok(Some(Arc::clone(home)));
+        let address = Arc::clone(lock(&self.0).entry(tile).or_default());
+        let mut home = lock(&address);
+        home.take_if(|home| !is_sound(home));
+        if home.is_none() {
+            *home = settle()?.map(Arc::new);
         }
-        // Two threads may have loaded it. The first copy stays.
-        Ok(settle()?.map(|home| Arc::clone(self.lock().entry(tile).or_insert(home.into()))))
+        let found = home.clone();
+        // A library that streams has too many tiles to remember those without a home.
+        if found.is_none() {
+            self.remove(tile);
+        }
+        Ok(found)
+    }
+
+    pub(super) fn remove(&self, tile: usize) {
+        lock(&self.0).remove(&tile);
     }
 }

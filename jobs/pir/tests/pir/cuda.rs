@@ -28,7 +28,8 @@ fn answers_are_the_same_split_streamed_or_after_a_fault() {
     let streamed = run("--device cuda --memory 1MiB", "HUSHMILL_SIM_MEMORY", "1000000");
     assert!(streamed[0]["faults"].is_null(), "{streamed:?}");
     run("--device cuda", "HUSHMILL_SIM_FAULT", "0:alloc:14");
-    for fault in ["0:launch:9", "0:corrupt:1"] {
+    // The self-test takes seven launches, and the CPU may leave a GPU only one more.
+    for fault in ["0:launch:8", "0:corrupt:1"] {
         let devices = run("--device auto", "HUSHMILL_SIM_FAULT", fault);
         assert!(devices[0]["faults"].is_array() && devices[1]["rows"] != 0, "{devices:?}");
     }
