@@ -1,6 +1,6 @@
 //! Tables and folders at full size. With `HUSHMILL_PROGRAM` they take a release build.
 
-use std::io::{BufWriter, Write};
+use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::time::Instant;
 
 use super::storage::reading_of;
@@ -62,8 +62,10 @@ fn a_million_records_are_small_on_disk_and_on_the_network() {
     let stored: u64 = files.values().sum();
     assert!(stored < 3 * data && sandbox.read("lib/public/manifest").len() < 1000, "{stored}");
     for name in files.keys() {
-        let bytes = sandbox.read(&format!("lib/public/rows/{name}"));
-        assert!(!bytes.array_windows().any(|window| window == b"+00000"), "every key begins so");
+        // A child's peak memory counts this process's too, so no file is held whole.
+        let file = fs::File::open(sandbox.path("lib/public/rows").join(name)).unwrap();
+        let mut after_each_plus = BufReader::new(file).split(b'+').map(Result::unwrap);
+        assert!(!after_each_plus.any(|bytes| bytes.starts_with(b"00000")), "every key begins so");
     }
 
     let service = TableService::start(&sandbox, &[""; 2]);

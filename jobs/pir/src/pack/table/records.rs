@@ -78,7 +78,7 @@ impl<'a> Input<'a> {
         let column = |name: &String, limit| Column::verbatim(name.clone().leak()).max_bytes(limit);
         let most_value_bytes = table.most_value_bytes();
         let key = column(&table.key, EntryKey::MAX_KEY_BYTES);
-        let options = ReadOptions::new(&[key, column(&table.value, most_value_bytes).exact()]);
+        let options = ReadOptions::new(&[key, column(&table.value, most_value_bytes)]);
         let (starts, counts) = Default::default();
         Self { files, options, most_value_bytes, salt, key_server, starts, counts }
     }
