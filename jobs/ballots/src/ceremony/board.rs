@@ -32,8 +32,12 @@ impl Slot {
         Self::new(board, Round::Proposal, Party::OPERATOR)
     }
 
-    /// A file over the limit is not loaded. It reads as empty, which no message is.
+    /// A file over the limit is not loaded. It reads as empty, which no message is. So does a pipe
+    /// or a device, which could keep a step waiting for ever.
     pub(super) fn read(&self, limit: usize) -> Result<Option<Vec<u8>>, CeremonyError> {
+        if self.file.as_path().is_some_and(|path| path.exists() && !path.is_file()) {
+            return Ok(Some(vec![]));
+        }
         match self.file.read(limit as u64) {
             Err(error) if matches!(error.cause(), Cause::NotFound) => Ok(None),
             Err(error) if matches!(error.cause(), Cause::FileTooLarge { .. }) => Ok(Some(vec![])),

@@ -163,6 +163,10 @@ fn next(proposal: &Proposal, party: Party, stage: &Stage) -> String {
             "whoever made this request gets the key of {proposer}, so make sure that {proposer} did, \
              and that the first windows had not begun when its key was lost. {COMPARE}"
         ),
+        (Stage::Unconfirmed(_), Terms::Campaign(it)) if it.enroller.is_some() => format!(
+            "check that you agree to these terms, and hear from the enroller itself that this is \
+             its public key, since an operator with that key can invent clients. {COMPARE}"
+        ),
         (Stage::Unconfirmed(_), _) => format!("check that you agree to these terms. {COMPARE}"),
         (Stage::Done(_), Terms::Campaign(_)) if party == Party::OPERATOR => {
             "once every trustee has told you this campaign id, give campaign.pub to the clients. \

@@ -120,3 +120,21 @@ fn the_board_cannot_sign_a_dealing_or_a_complaint() {
     sandbox.remove("board/trustee-3.complaint");
     sandbox.finish("board", &EVERYONE);
 }
+
+#[test]
+fn a_pipe_on_the_board_stalls_nobody_and_a_link_is_not_written_through() {
+    let sandbox = joined();
+    let (piped, linked) = (file_of("hello", 2), file_of("hello", 3));
+    sandbox.remove(&piped);
+    let made = std::process::Command::new("mkfifo").arg(sandbox.path(&piped)).status();
+    assert!(made.unwrap().success());
+    sandbox.refuses(3, &step("1"), &["trustee-2.hello"]);
+
+    sandbox.remove(&linked);
+    sandbox.write("notes", "precious");
+    std::os::unix::fs::symlink(sandbox.path("notes"), sandbox.path(&linked)).unwrap();
+    sandbox.ends(3, &step("2"));
+    sandbox.ends(4, &step("3"));
+    sandbox.finish("board", &EVERYONE);
+    assert_eq!(sandbox.read("notes"), b"precious");
+}

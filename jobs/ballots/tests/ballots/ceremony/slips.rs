@@ -135,3 +135,13 @@ fn a_state_from_an_earlier_backup_does_not_deal_again() {
     sandbox.rename("backup", "of-1");
     sandbox.finish("board", &EVERYONE);
 }
+
+#[test]
+fn a_trustee_is_asked_to_check_the_key_that_the_enroller_was_shown() {
+    let sandbox = new_sandbox();
+    let made = sandbox.ok("ballots enroller keygen --out enroller");
+    sandbox.ok(&propose("--ads 3 --enroller enroller/enroller.pub", "board"));
+    let seen = sandbox.ends(4, &step("1"));
+    assert_eq!(seen["terms"]["campaign"]["enroller"], made["enroller"].as_str().unwrap());
+    assert!(seen["next"].as_str().unwrap().contains("the enroller itself"));
+}
