@@ -111,6 +111,11 @@ pub enum BallotsError {
     )]
     EarlierWindow { window: String, first: String },
     #[error(
+        "the release has the window {window:?}, whose date has not begun in any time zone, so it \
+         was not endorsed; check that name, and this machine's clock"
+    )]
+    FutureWindow { window: String },
+    #[error(
         "aggregate {aggregate} of the release claims {ballots} ballots, and the campaign allows \
          {least} to {most}; ask the operator for a release from `ballots verify`"
     )]
@@ -192,6 +197,7 @@ impl Classified for BallotsError {
             }
             Fork { .. }
             | EarlierWindow { .. }
+            | FutureWindow { .. }
             | UnsignedRelease { .. }
             | AggregateSize { .. }
             | FalseAggregate { .. }

@@ -4,6 +4,7 @@
 
 mod audit;
 mod buckets;
+mod calendar;
 mod cast;
 mod catalog;
 pub mod ceremony;

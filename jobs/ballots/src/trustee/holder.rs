@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::stubs::check_rolls;
 use crate::BallotsError;
+use crate::calendar::{begins_after, latest_day};
 use crate::endorsements::Endorsements;
 use crate::history::History;
 use crate::keys::read_key;
@@ -95,6 +96,7 @@ impl<'a> Holder<'a> {
         let first_points: Vec<Affine> = engine.install::<Result<_, BallotsError>>(read_all)?;
         if !first_points.is_empty() {
             History::remember(campaign, release, &self.history, |endorsed, folder| {
+                require_begun_windows(release)?;
                 endorsed.require_open_windows(release)?;
                 let marks = engine
                     .install(|| check_rolls(engine, campaign, release, &first_points, folder))?;
@@ -124,6 +126,16 @@ impl<'a> Holder<'a> {
         let mut share = BlobWriter::create(out)?;
         share.write(&header)?;
         Ok(share)
+    }
+}
+
+/// If this key were lost, the rebuilt one would endorse such a window a second time.
+fn require_begun_windows(release: &ReleaseReader<'_>) -> Result<(), BallotsError> {
+    let today = latest_day();
+    let mut windows = release.manifest.aggregates.iter().map(|entry| &entry.window);
+    match windows.find(|window| begins_after(window, today) == Some(true)) {
+        Some(window) => Err(BallotsError::FutureWindow { window: window.clone() }),
+        None => Ok(()),
     }
 }
 

@@ -1,12 +1,13 @@
 //! The windows that a rebuilt key may open: those that began after the old key was lost.
 //!
 //! The old key's history went with it, and no helper can vouch for all that it opened or endorsed.
-//! But it cannot have seen a ballot of a window that had not begun.
+//! But no key endorses a dated window that has not begun.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::window_date::{WindowDate, runs};
 use super::wire::is_window_name;
 
 const MOST_SERIES: usize = 64;
@@ -32,7 +33,7 @@ impl TryFrom<Vec<String>> for FirstWindows {
 impl FirstWindows {
     /// Whether `window` is one of them, or follows one in its series.
     pub fn admit(&self, window: &str) -> bool {
-        self.0.iter().any(|first| is_at_or_after(first, window))
+        self.0.iter().any(|first| is_at_or_after(first, window) && dates_agree(first, window))
     }
 }
 
@@ -61,9 +62,13 @@ fn is_at_or_after(first: &str, window: &str) -> bool {
     first.len() == window.len() && window_time >= first_time
 }
 
-/// The runs of digits, and those of other bytes between them.
-fn runs(name: &str) -> Vec<&[u8]> {
-    name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).collect()
+/// Larger numbers need not mean later: 20260101 is before 202702. And a name that is no date, such
+/// as 2026-99-99, has escaped the checks against the calendar.
+fn dates_agree(first: &str, window: &str) -> bool {
+    match (WindowDate::of(first), WindowDate::of(window)) {
+        (Some(first), Some(window)) => window >= first,
+        (first, window) => first == window,
+    }
 }
 
 fn is_number(run: &[u8]) -> bool {

@@ -37,6 +37,7 @@ mod simulator;
 mod stub;
 mod transcript;
 mod verifier;
+mod window_date;
 mod wire;
 
 pub use campaign::Campaign;
@@ -55,4 +56,5 @@ pub use signatures::OperatorKey;
 pub use simulator::{Simulator, Tampering};
 pub use stub::{CheckedStub, Scope, Stub, StubFault, Tag, check_stubs};
 pub use verifier::{Ballot, BallotFault};
+pub use window_date::WindowDate;
 pub use wire::{MAX_LABEL_BYTES, MAX_WINDOW_BYTES, Voter, is_window_name};

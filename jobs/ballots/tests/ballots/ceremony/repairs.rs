@@ -73,8 +73,8 @@ fn a_rebuilt_key_works_and_opens_no_earlier_window() {
     }
 }
 
-#[test]
-fn a_rebuilt_key_endorses_later_windows_and_no_second_version_of_an_earlier_one() {
+/// A campaign with an enroller and two clients.
+fn enrolled() -> Sandbox {
     let sandbox = new_sandbox();
     sandbox.ok("ballots enroller keygen --out enroller");
     sandbox.ok(&propose(&format!("{SMALL} --enroller enroller/enroller.pub"), "board"));
@@ -82,9 +82,39 @@ fn a_rebuilt_key_endorses_later_windows_and_no_second_version_of_an_earlier_one(
     sandbox.write("clients.csv", "client\nann\nbob\n");
     let enroller = "--key enroller/enroller.key --make-keys --out credentials.csv";
     sandbox.ok(&format!("ballots enroller enrol clients.csv {PUBLISHED} {enroller}"));
-    let key = |trustee| format!("{PUBLISHED} --key of-{trustee}/trustee-{trustee}.key");
-    let endorse = |run: &str, trustee| format!("ballots endorse {run} {}", key(trustee));
+    sandbox
+}
 
+fn key(trustee: u32) -> String {
+    format!("{PUBLISHED} --key of-{trustee}/trustee-{trustee}.key")
+}
+
+fn endorse(run: &str, trustee: u32) -> String {
+    format!("ballots endorse {run} {}", key(trustee))
+}
+
+#[test]
+fn no_key_endorses_a_date_that_a_rebuilt_one_could_endorse_again() {
+    let sandbox = enrolled();
+    let today = Utc::now().date_naive();
+    let (day, week) = (today.to_string(), today.format("%G-W%V").to_string());
+    sandbox.release("begun", &[&day, &week]);
+    sandbox.ok(&endorse("begun", 2));
+    let history = sandbox.read("of-2/trustee-2.history");
+    for (run, days, form) in [("day", 3, "%Y-%m-%d"), ("week", 14, "%G-W%V"), ("month", 62, "%Y%m")]
+    {
+        let window = (today + TimeDelta::days(days)).format(form).to_string();
+        sandbox.release(run, &[&window]);
+        for command in [endorse(run, 2), decrypt(run, 2)] {
+            sandbox.refuses(3, &command, &[&window, "has not begun"]);
+        }
+    }
+    assert_eq!(sandbox.read("of-2/trustee-2.history"), history);
+}
+
+#[test]
+fn a_rebuilt_key_endorses_later_windows_and_no_second_version_of_an_earlier_one() {
+    let sandbox = enrolled();
     // Only the lost key has seen the first version, so no helper's history could tell.
     sandbox.copy_folder("of-operator/ledger", "old-ledger");
     sandbox.release("first", &["day-1"]);
@@ -157,7 +187,17 @@ fn a_night_leaves_an_earlier_window_to_the_other_keys() {
 fn a_first_window_has_not_begun_anywhere() {
     let sandbox = dealt();
     let today = Utc::now().date_naive();
-    for form in ["%Y-%m-%d", "eu/%Y/%m/%d", "%Y%m%d", "%Y-%m-%dT23", "%Y-%m", "%G-W%V"] {
+    for form in [
+        "%Y-%m-%d",
+        "eu/%Y/%m/%d",
+        "%Y%m%d",
+        "%Y-%m-%dT23",
+        "%Y-%m",
+        "%G-W%V",
+        "%Y%m",
+        "%Gw%V",
+        "%Y%m%d23",
+    ] {
         let begun = format!("--first-window day-1 {}", today.format(form));
         sandbox.refuses(2, &ask("board", &begun), &["has begun"]);
     }
@@ -180,6 +220,10 @@ fn only_the_numbers_that_tell_the_time_put_windows_in_order() {
         ("eu7-2026-W05", &["eu7-2026-W06", "eu7-2027-W01"], &["eu8-2026-W04", "eu8-2026-W06"]),
         ("app12-day-5", &["app12-day-6"], &["app13-day-1"]),
         ("01-02-2026", &["01-02-2026"], &["15-01-2026", "02-01-2026"]),
+        ("2026-06-01", &["2026-07-01"], &["2026-99-99", "20260101-1-1"]),
+        ("202702", &["202703"], &["20260101", "2026010100"]),
+        ("2020-13-01", &[], &["2021-01-01"]),
+        ("0", &["1", "2045"], &["20260101"]),
         ("monday", &["monday"], &["tuesday", "monday2"]),
     ] {
         let windows = FirstWindows::try_from(vec!["other-1".to_owned(), first.to_owned()]).unwrap();
@@ -197,6 +241,7 @@ fn a_slip_in_a_repair_is_named() {
         ("1,3", "1,1", "different"),
         ("1,3", "1,operator", "trustees"),
         ("1,3", "1,4", "no trustee 4"),
+        ("1,3", "1,3 --first-window eu-7,us-7", "not commas"),
         ("--as 2", "--as 5", "no trustee 5"),
         ("--as 2", "--as operator", "only a trustee"),
     ] {
