@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { chromium } from "playwright-core";
+import { type BrowserContext, chromium } from "playwright-core";
 
 import { CHROMIUM, eventually } from "../support.js";
 import { date, Deployment, noon } from "./deployment.js";
@@ -13,11 +13,16 @@ const ADS = ["shoes", "hats", "socks"];
 
 test("profiles record across a restart and an outage, and the night counts it all", async (t) => {
   const site = new Deployment("--ads 500 --counters view,click,unique_view,unique_click");
-  t.after(() => site.close());
+  const profiles: BrowserContext[] = [];
+  t.after(async () => {
+    // They write to the site's folder until they have closed.
+    await Promise.all(profiles.map((profile) => profile.close()));
+    site.close();
+  });
   await site.open(ADS);
   const launch = async (client: string) => {
     const profile = await chromium.launchPersistentContext(site.path(client), CHROMIUM);
-    t.after(() => profile.close());
+    profiles.push(profile);
     return profile;
   };
   const truth = new Map<string, number>();
