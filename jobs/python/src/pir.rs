@@ -85,6 +85,8 @@ fn wait<T: Send>(
     runtime: &Runtime,
     step: impl Future<Output = T> + Send,
 ) -> PyResult<T> {
+    // A fork copies this thread's generator, and two queries with one mask show both rows.
+    rand::rng().reseed().map_err(|error| std::io::Error::other(error.to_string()))?;
     let mut step = Box::pin(step);
     loop {
         let slice = || runtime.block_on(async { timeout(SIGNAL_POLL, &mut step).await });

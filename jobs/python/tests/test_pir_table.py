@@ -1,7 +1,10 @@
 """Look-ups by key, in bulk and in a session."""
 
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pyarrow as pa
 import pytest
@@ -53,6 +56,54 @@ def test_a_session_is_shared_by_threads_and_survives_a_fork(servers):
             session.lookup("+496")
     with pytest.raises(errors.UsageError, match="closed"):
         session.get("+496")
+
+
+def recording_relay(url, posts):
+    """A server in front of `url`, which keeps the body of each POST."""
+
+    class Relay(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            posts.extend([body] if body else [])
+            behind = HTTPConnection(url.removeprefix("http://"))
+            behind.request(self.command, self.path, body or None)
+            response = behind.getresponse()
+            reply = response.read()
+            behind.close()
+            self.send_response(response.status)
+            self.send_header("Content-Length", str(len(reply)))
+            self.end_headers()
+            self.wfile.write(reply)
+
+        do_GET = do_POST
+
+    relay = ThreadingHTTPServer(("127.0.0.1", 0), Relay)
+    threading.Thread(target=relay.serve_forever, daemon=True).start()
+    return relay
+
+
+def test_forked_children_share_no_randomness(servers):
+    posts = []
+    with recording_relay(servers["key_server"], posts) as relay:
+        relayed = servers | {"key_server": f"http://127.0.0.1:{relay.server_port}"}
+        with pir.Session(**relayed) as session:
+            session.get("+495")
+            for _ in range(2):
+                if (child := os.fork()) == 0:
+                    try:
+                        os._exit(int(session.get("+495") != b"caller 5"))
+                    finally:
+                        os._exit(2)
+                assert os.waitpid(child, 0)[1] == 0
+        relay.shutdown()
+    assert len(set(posts)) == len(posts) == 3
+
+
+def test_more_keys_than_the_key_server_admits_at_once_wait_their_turn(servers, serve):
+    strict = serve("pir keys --library lib/public --secret lib/secret --rate-limit 20")
+    keys = list(CALLERS)[:21]
+    with pir.Session(**servers | {"key_server": strict}) as session:
+        assert session.lookup(keys) == [CALLERS[key].encode() for key in keys]
 
 
 def test_a_session_says_what_is_wrong_with_its_options(servers):

@@ -38,7 +38,8 @@ export class Session {
     const find: Find = async (known) => {
       const site = await findSite(reader, requests, addresses);
       if (known?.site.offer.id === site.offer.id) {
-        known.site = site;
+        // Only the offer in hand was checked against the manifest. Its number must stay.
+        known.site = { ...site, offer: known.site.offer };
         return known;
       }
       const [had, offered] = [known?.site.offer.number ?? 0, site.offer.number];

@@ -77,12 +77,20 @@ export class Table {
     }
     const url = this.#route(this.keyServer, "key");
     const entryKeys: Bytes[] = [];
-    for (const some of cut(keys, this.terms.mostKeys)) {
+    for (let done = 0, atOnce = this.terms.mostKeys; done < keys.length;) {
+      const some = keys.slice(done, done + atOnce);
       await this.#withTicket(async (ticket) => {
         const request = this.wasm.call("pir_blind", ticket, toList(some));
         const response = await this.requests.send(url, request.length + PROOF_BYTES, request);
         const unblind = () => this.wasm.call("pir_unblind", ticket, response);
         entryKeys.push(checked("corrupt", `${url} gave no usable key:`, unblind));
+        done += some.length;
+      }).catch((error: unknown) => {
+        // A low limit does not admit this many within the time-out, or at all.
+        if (!(error instanceof LookupError && error.code === "rate_limited" && some.length > 1)) {
+          throw error;
+        }
+        atOnce = Math.floor(some.length / 2);
       });
     }
     return join(entryKeys);

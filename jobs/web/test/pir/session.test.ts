@@ -73,6 +73,27 @@ test("a session follows its servers to the next generation", async (t) => {
   assert.equal(session.generation.number, 2);
 });
 
+test("a node cannot renumber the generation that a session has checked", async (t) => {
+  const { servers } = await serve(t, "--plain --scheme lwe");
+  let forged = 0;
+  let isLying = false;
+  const liar: SessionOptions["fetch"] = async (url, request) => {
+    const response = await fetch(url, request);
+    if (!isLying || request.body) {
+      return response;
+    }
+    const descriptor = (await response.text()).replace(/"number": ?1/, () => {
+      forged++;
+      return '"number":9';
+    });
+    return new Response(descriptor, response);
+  };
+  const session = await Session.open({ ...servers, fetch: liar, refresh: 0 });
+  isLying = true;
+  assert.equal(text(await session.get(3)), "caller 3");
+  assert.deepEqual([forged, session.generation.number], [1, 1]);
+});
+
 test("options that would be unsafe or useless are refused", async (t) => {
   const { servers } = await serve(t, "");
   const [first = "", second = ""] = servers.nodes;

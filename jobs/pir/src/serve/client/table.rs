@@ -180,10 +180,21 @@ async fn entry_keys(site: &Site, keys: &[impl AsRef<[u8]>]) -> Result<Vec<EntryK
         return Ok(keys.iter().map(|key| salt.plain_key(key.as_ref())).collect());
     };
     let mut entry_keys = Vec::with_capacity(keys.len());
-    for keys in keys.chunks(KeyRequest::MAX_KEYS) {
+    let mut at_once = KeyRequest::MAX_KEYS;
+    while entry_keys.len() < keys.len() {
+        let rest = &keys[entry_keys.len()..];
+        let keys = &rest[..at_once.min(rest.len())];
         let request = KeyRequest::new(salt, keys, &mut rand::rng()).expect("the keys are hashed");
         let finish = |response: &[u8]| request.finish(response, pinned);
-        entry_keys.extend(site.ask_for_keys(request.bytes(), finish).await?);
+        match site.ask_for_keys(request.bytes(), finish).await {
+            // A low limit does not admit this many within the time-out, or at all.
+            Err(ClientError::Remote(RemoteError::Refused { status: 429, .. }))
+                if keys.len() > 1 =>
+            {
+                at_once = keys.len() / 2;
+            }
+            outcome => entry_keys.extend(outcome?),
+        }
     }
     Ok(entry_keys)
 }
