@@ -45,6 +45,18 @@ export class Collector {
     return ads as CatalogEntry[] | null;
   }
 
+  async isOpen(window: string): Promise<boolean> {
+    try {
+      await this.catalog(window);
+      return true;
+    } catch (error) {
+      if (error instanceof Refusal && error.code === "wrong_window") {
+        return false;
+      }
+      throw error;
+    }
+  }
+
   /**
    * The id that the front end gives this client, or `null` in an enrolled campaign. It fails while
    * no ballot could be stored.

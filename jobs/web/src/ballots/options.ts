@@ -23,7 +23,10 @@ export interface ReporterOptions {
    * certificate, or nothing if that is not ready, and is then asked again with the same key.
    */
   enrol?: (publicKey: Uint8Array<ArrayBuffer>) => Promise<Uint8Array | undefined>;
-  /** Gives a window's ads in place of the collector, which then cannot mislead this client. */
+  /**
+   * Gives a window's ads in place of the collector, which then cannot mislead this client. An
+   * enrolled campaign needs it, unless an ad is its slot's number.
+   */
   catalog?: (window: string) => Promise<CatalogEntry[]>;
   /** Makes the requests, for example with the token that your front end asks for. */
   fetch?: (url: string, request: RequestInit) => Promise<Response>;

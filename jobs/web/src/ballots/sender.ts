@@ -62,7 +62,14 @@ export class Sender {
   async #report(terms: Terms, window: string, also?: (state: State) => void): Promise<void> {
     // The collector is asked in any case, so that no ballot is made for a window that is closed.
     const served = await this.#collector.catalog(window);
-    const catalog = (await this.#settings.catalog?.(window)) ?? served;
+    const own = await this.#settings.catalog?.(window);
+    // A catalog with no ads would turn a crowd's ballots into blanks around one client's.
+    if (terms.isEnrolled && served && !own) {
+      const message =
+        "`catalog` is needed, since an enrolled campaign does not trust the collector's";
+      throw new ReporterError("no_catalog", message);
+    }
+    const catalog = own ?? served;
     const dropped = await this.#state.update((state) => {
       also?.(state);
       return fill(state, terms, window, catalog);
@@ -88,16 +95,22 @@ export class Sender {
     if (ballot.mayHaveArrived && ballot.voter?.client !== client) {
       return this.#giveUp(ballot, "the front end now knows this client by another id");
     }
+    // An upload would put its events beyond recall.
+    const isUnsent = terms.isEnrolled && !ballot.mayHaveArrived;
+    if (isUnsent && !(await this.#collector.isOpen(ballot.window))) {
+      return this.#giveUp(ballot, "its window has closed");
+    }
     const { voter, bytes } = await this.#bytesOf(terms, ballot, client);
     await this.#change({ voter, mayHaveArrived: true });
     try {
       await this.#collector.upload(voter.bucket, bytes);
     } catch (error) {
-      if (error instanceof Refusal && error.provesUnstored) {
-        await this.#change({ mayHaveArrived: ballot.mayHaveArrived });
-      }
+      // An operator who keeps a ballot, and gets its votes again in another, can subtract the two.
+      const isUnstored = error instanceof Refusal && error.provesUnstored && !terms.isEnrolled;
+      const mayHaveArrived = ballot.mayHaveArrived || !isUnstored;
+      await this.#change({ mayHaveArrived });
       if (error instanceof Refusal && error.isFinal) {
-        await this.#giveUp(ballot, error.message);
+        await this.#giveUp({ ...ballot, mayHaveArrived }, error.message);
       }
       // A window closes in the usual course of things, and its events go with the next.
       if (error instanceof Refusal && error.code === "wrong_window") {

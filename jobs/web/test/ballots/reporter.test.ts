@@ -12,6 +12,7 @@ import { date, Deployment, ENROLLED, noon } from "./deployment.js";
 
 const UNIQUES = "--counters view,click,unique_view";
 const ADS = ["shoes", "café", "7"];
+const ownCatalog = () => Promise.resolve(ADS.map((ad, slot) => ({ slot, ad })));
 const OFFLINE = { fetch: () => Promise.reject(new Error("offline")) };
 const [TODAY, YESTERDAY] = [date(0), date(-1)];
 
@@ -224,7 +225,7 @@ test("a client enrols once, with one key, and its events wait until it has", asy
       keys.push(`${client} ${Buffer.from(key).toString("hex")}`);
       return Promise.resolve(answer?.(key));
     };
-    const reporter = await open(client, 0, answer && { enrol });
+    const reporter = await open(client, 0, { catalog: ownCatalog, ...(answer && { enrol }) });
     await reporter.flush().finally(() => reporter.close());
   };
   let ofBob: Uint8Array = new Uint8Array();
@@ -247,6 +248,48 @@ test("a client enrols once, with one key, and its events wait until it has", asy
   assert.equal(new Set(keys).size, 2);
   const counts = [`${TODAY} nz shoes click 1`, `${TODAY} nz shoes view 2`];
   assert.deepEqual(await site.night(), { verdicts: { accepted: 3 }, counts });
+});
+
+test("an enrolled client takes no catalog from the collector", async (t) => {
+  const { site, open, record } = await deploy(t, ENROLLED, ["not", "its", "ads"], "");
+  const enrol = (key: Uint8Array) => Promise.resolve(site.certify("ann", key));
+  await record("ann", 0, "0 view");
+  const reporter = await open("ann", 0, { enrol });
+  await assert.rejects(reporter.flush(), /`catalog` is needed/);
+  assert.deepEqual([site.uploads.length, (await reporter.status()).waiting], [0, 1]);
+});
+
+test("an enrolled client encrypts no uploaded event again, whatever it is told", async (t) => {
+  const { site, errors, open, record } = await deploy(t, ENROLLED, undefined, "");
+  const enrolled = (client: string, fetch?: ReporterOptions["fetch"]) =>
+    open(client, 0, { enrol: (key) => Promise.resolve(site.certify(client, key)), fetch });
+
+  await record("refused", -1, "0 view");
+  site.meddle = () => (site.uploads.length ? undefined : { status: 400, error: "wrong_window" });
+  await (await enrolled("refused")).flush();
+
+  // A new id would be a reason to make the ballot again, for the same window.
+  await record("renamed", -1, "1 view");
+  const before = site.uploads.length;
+  site.meddle = () => (site.uploads.length > before ? undefined : { status: 503, error: "busy" });
+  const newId = { format: "hushmill-ballot-client", version: 1, client: "other" };
+  const renaming = (url: string, request: RequestInit) =>
+    url.endsWith("/client") && site.uploads.length > before
+      ? Promise.resolve(Response.json(newId))
+      : fetch(url, request);
+  await (await enrolled("renamed", renaming)).flush();
+
+  // Events that never left still go with the next window.
+  await record("unsent", -1, "2 view");
+  let asked = 0;
+  const closing = (url: string, request: RequestInit) =>
+    url.endsWith(YESTERDAY) && ++asked > 1
+      ? Promise.resolve(Response.json({ error: "wrong_window" }, { status: 400 }))
+      : fetch(url, request);
+  await (await enrolled("unsent", closing)).flush();
+
+  assert.deepEqual((await site.night()).counts, [`${TODAY} nz 2 view 1`]);
+  assert.equal(errors.filter((it) => it.includes("may not have arrived")).length, 2);
 });
 
 test("a clock that was far ahead silences nothing", async (t) => {
