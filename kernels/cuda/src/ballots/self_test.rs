@@ -13,10 +13,11 @@ use super::key::ResidentKey;
 use crate::msm::tuning::WAVES_FOR_LONG_STRIPS;
 use crate::runtime::Module;
 
-/// Uncompressed, this makes two BLAKE3 chunks, so that the hash has a tree.
-const ELEMENTS: usize = 16;
+/// The hash then has a tree, and the product of matrices a second step.
+const ELEMENTS: usize = 34;
 
-const CHALLENGE_BITS: u32 = 70;
+/// The product of matrices takes these in two halves.
+const CHALLENGE_BITS: u32 = 130;
 
 /// Rows 0 and 1 pass their own equations, row 2 fails, and row 3 has a bad point in its proof. Row 4
 /// has one in its ciphertext, which another kernel checks.

@@ -35,7 +35,7 @@ impl Scratch {
         let bits = windows::signed_bits(scalars);
         let products = |buckets| 7 * scalars.len() + 12 * buckets;
         let mut total = Point::IDENTITY;
-        for window in Window::cheapest(bits, MAX_WIDTH, 1, products) {
+        for window in Window::cheapest(bits, MAX_WIDTH, products) {
             total.double_times(f, window.width());
             self.buckets.fill(f, window, &self.addends, scalars);
             self.buckets.add_weighted(f, &mut total);

@@ -31,27 +31,28 @@ pub(crate) struct Window {
 }
 
 impl Window {
+    pub(crate) fn new(start: u32, width: u32) -> Self {
+        Self { start, width }
+    }
+
     /// Cuts `bits` into `count` windows whose widths differ by at most one, highest first.
     pub(crate) fn cover(bits: u32, count: u32) -> impl Iterator<Item = Self> {
         let edge = move |index| index * bits / count;
-        (0..count).rev().map(move |i| Self { start: edge(i), width: edge(i + 1) - edge(i) })
+        (0..count).rev().map(move |i| Self::new(edge(i), edge(i + 1) - edge(i)))
     }
 
-    /// The cover that costs least, given a window's cost by its number of buckets. Its count is a
-    /// multiple of `group`, and there are at least that many bits.
+    /// The cover that costs least, given a window's cost by its number of buckets.
     pub(crate) fn cheapest(
         bits: u32,
         max_width: u32,
-        group: usize,
         cost: impl Fn(usize) -> usize,
     ) -> impl Iterator<Item = Self> {
         let total = |&count: &u32| {
             let (buckets, wider) = (1 << (bits / count - 1), bits % count);
             (count - wider) as usize * cost(buckets) + wider as usize * cost(2 * buckets)
         };
-        let fewest = bits.div_ceil(max_width).next_multiple_of(group as u32);
-        let count = (fewest..=bits).step_by(group).min_by_key(total);
-        Self::cover(bits, count.expect("a group of windows fits"))
+        let count = (bits.div_ceil(max_width)..=bits).min_by_key(total);
+        Self::cover(bits, count.expect("there is a bit"))
     }
 
     pub(crate) fn width(self) -> u32 {

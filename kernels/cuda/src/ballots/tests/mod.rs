@@ -140,6 +140,12 @@ fn a_ballot_too_long_to_sort_from_registers() {
 }
 
 #[test]
+fn a_ballot_of_two_tiles() {
+    let Some(gpu) = gpu() else { return };
+    suite::batches(gpu, Shape { challenge_bits: 8, ..with_elements(SELECTOR_TILE + 1) }, &[1]);
+}
+
+#[test]
 fn digits_that_crowd_one_bucket() {
     let Some(gpu) = gpu() else { return };
     suite::batches(gpu, Shape { challenge_bits: 1, ..with_elements(SHORT_TERMS) }, &[1]);

@@ -46,22 +46,25 @@ impl Scratch {
     pub(super) fn bytes(cpu: Cpu, key: &BallotKey, ballots: usize) -> usize {
         let (elements, own_points) = (key.keys.len(), key.proof_points + 3);
         let bases = key.bases.len() + key.bit_bases.len();
+        let small_terms = bases + ballots * key.key_points;
         let per_element = size_of::<(ScalarBytes, WideSum, Point)>();
         let per_ballot = Roots::per_ballot(key) * size_of::<Fe>()
-            + bases * size_of::<Exponent>()
+            + (bases + key.key_points) * size_of::<Exponent>()
+            + size_of::<usize>()
             + size_of::<(Option<Digest>, Option<KeyEquation>, Point)>();
-        Msm::new(cpu).bytes(elements.max(own_points).max(bases))
+        Msm::new(cpu).bytes(elements.max(own_points).max(small_terms))
             + Selection::bytes(key)
             + (elements + 1) * per_element
-            + (own_points + bases) * size_of::<(Affine, ScalarBytes)>()
+            + (own_points + bases + 2 * small_terms) * size_of::<(Affine, ScalarBytes)>()
             + ballots * per_ballot
             + SMALL_BUFFER_BYTES
     }
 }
 
-/// A row's defect is `known`, plus the terms of the bases, minus `key_p`·P.
+/// A row's defect is `of_c`, plus the terms of its proof and of the bases, minus `key_p`·P.
 struct KeyEquation {
-    known: Point,
+    of_c: Point,
+    of_proof: Vec<Exponent>,
     of_bases: Vec<Exponent>,
     key_p: Exponent,
 }
@@ -73,6 +76,9 @@ pub(super) struct Batch<'a, F> {
     ballots: &'a [BallotPoints<'a>],
     digests: Vec<Option<Digest>>,
     equations: Vec<Option<KeyEquation>>,
+    /// The rows in the scratch space's `folded`. At first they are all that have passed their own
+    /// equations, which is the set that a job asks about first.
+    folded_rows: Vec<usize>,
 }
 
 impl<'a, F: Field> Batch<'a, F> {
@@ -88,12 +94,33 @@ impl<'a, F: Field> Batch<'a, F> {
             valid.then(|| blake3::keyed_hash(&ballot.context, ballot.ciphertext).into())
         };
         let digests = ballots.iter().map(digest).collect();
-        Self { field, key, scratch, ballots, digests, equations: Vec::new() }
+        Self {
+            field,
+            key,
+            scratch,
+            ballots,
+            digests,
+            equations: Vec::new(),
+            folded_rows: Vec::new(),
+        }
     }
 
     fn expand_challenges(&mut self, row: usize) {
         let digest = self.digests[row].expect("only a row with a digest has a claim");
         challenges::expand(&digest, self.key.challenge_bits, &mut self.scratch.scalars);
+    }
+
+    fn clear_folded(&mut self) {
+        self.scratch.folded.fill(WideSum::default());
+        self.folded_rows.clear();
+    }
+
+    /// Adds `key_p` times the challenges that were expanded last.
+    fn fold_challenges(&mut self, key_p: Exponent) {
+        let key_p = limbs::from_bytes(&key_p.to_bytes());
+        for (sum, challenge) in self.scratch.folded.iter_mut().zip(&self.scratch.scalars) {
+            sum.add_product(&key_p, challenge);
+        }
     }
 
     /// The row's key equation, if its own equation holds.
@@ -117,13 +144,14 @@ impl<'a, F: Field> Batch<'a, F> {
         }
 
         let c = msm.run(challenges, |i| ciphertext.get(i + 1));
-        let mut known = c.times(f, &claim.key_c.into());
-        known.add_point(f, &msm.run(&in_bytes(&claim.key_proof), |j| proof.get(j)));
+        let of_c = c.times(f, &claim.key_c.into());
+        self.fold_challenges(claim.key_p);
+        self.folded_rows.push(row);
         let [linear, square] = claim.key_bits;
         let bits = &claim.bits[..key.bit_bases.len()];
         let of_bits = bits.iter().map(|&bit| bit * (linear + square * bit));
         let of_bases = claim.key_bases.into_iter().chain(of_bits).collect();
-        Some(KeyEquation { known, of_bases, key_p: claim.key_p })
+        Some(KeyEquation { of_c, of_proof: claim.key_proof.clone(), of_bases, key_p: claim.key_p })
     }
 
     fn equation(&self, row: usize) -> &KeyEquation {
@@ -136,13 +164,13 @@ impl<'a, F: Field> Batch<'a, F> {
             self.expand_challenges(row);
             return self.msm_over_key().times(self.field, &self.equation(row).key_p.into());
         }
-        self.scratch.folded.fill(WideSum::default());
-        for &row in rows {
-            self.expand_challenges(row);
-            let key_p = limbs::from_bytes(&self.equation(row).key_p.to_bytes());
-            for (sum, challenge) in self.scratch.folded.iter_mut().zip(&self.scratch.scalars) {
-                sum.add_product(&key_p, challenge);
+        if rows != self.folded_rows {
+            self.clear_folded();
+            for &row in rows {
+                self.expand_challenges(row);
+                self.fold_challenges(self.equation(row).key_p);
             }
+            self.folded_rows.extend(rows);
         }
         for (scalar, sum) in self.scratch.scalars.iter_mut().zip(&self.scratch.folded) {
             *scalar = sum.reduce().to_bytes();
@@ -150,13 +178,17 @@ impl<'a, F: Field> Batch<'a, F> {
         self.msm_over_key()
     }
 
-    /// The rows' terms of g, h and each H, up to a point of small order.
-    fn base_terms(&mut self, rows: &[usize]) -> Point {
+    /// The rows' terms of their proofs and of g, h and each H, up to a point of small order.
+    fn small_terms(&mut self, rows: &[usize]) -> Point {
+        let mut points = self.scratch.bases.clone();
         let of_base = |base| rows.iter().map(|&row| self.equation(row).of_bases[base]).sum();
-        let sums = (0..self.scratch.bases.len()).map(of_base);
-        let scalars: Vec<ScalarBytes> = sums.map(Exponent::to_bytes).collect();
-        let Scratch { msm, bases, .. } = &mut *self.scratch;
-        msm.run(&scalars, |base| bases[base])
+        let mut scalars: Vec<_> = (0..points.len()).map(of_base).map(Exponent::to_bytes).collect();
+        for &row in rows {
+            let proof = self.scratch.roots.row(self.key, row, &self.ballots[row]).proof;
+            points.extend((0..self.key.key_points).map(|j| proof.get(j)));
+            scalars.extend(in_bytes(&self.equation(row).of_proof));
+        }
+        self.scratch.msm.run(&scalars, |i| points[i])
     }
 
     fn msm_over_key(&mut self) -> Point {
@@ -179,6 +211,7 @@ impl<F: Field> BallotBatch for Batch<'_, F> {
 
     fn check_own_equations(&mut self, claims: &[Option<Claim>]) -> Result<Vec<bool>, KernelError> {
         assert_eq!(claims.len(), self.ballots.len(), "each row has a place for a claim");
+        self.clear_folded();
         let rows = claims.iter().enumerate();
         self.equations = rows.map(|(row, claim)| self.check_claim(row, claim.as_ref()?)).collect();
         Ok(self.equations.iter().map(Option::is_some).collect())
@@ -187,9 +220,9 @@ impl<F: Field> BallotBatch for Batch<'_, F> {
     fn key_defects(&mut self, sets: &[&[usize]]) -> Result<Vec<Point>, KernelError> {
         let defects = sets.iter().map(|&rows| {
             let mut defect = -self.key_term(rows);
-            defect.add_point(self.field, &self.base_terms(rows));
+            defect.add_point(self.field, &self.small_terms(rows));
             for &row in rows {
-                defect.add_point(self.field, &self.equation(row).known);
+                defect.add_point(self.field, &self.equation(row).of_c);
             }
             defect.clear_cofactor(self.field);
             defect

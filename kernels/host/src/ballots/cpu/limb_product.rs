@@ -7,6 +7,8 @@ pub(super) const TERM_BITS: usize = 7;
 pub(super) const LEFT_LIMB_BITS: usize = 28;
 pub(super) const RIGHT_LIMB_BITS: usize = 29;
 
+const _: () = assert!(LEFT_LIMB_BITS + RIGHT_LIMB_BITS + TERM_BITS <= 64);
+
 /// The rows that are multiplied at once.
 pub(super) const ROWS: usize = 16;
 
@@ -59,4 +61,20 @@ fn multiply_with_avx2(left: &[Column], right: &[Right]) -> [Column; 9] {
         *result = bytemuck::cast(sums);
     }
     bytemuck::cast(thirds)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_most_terms_of_the_largest_limbs_do_not_carry() {
+        let (left, right) = ((1 << LEFT_LIMB_BITS) - 1, (1 << RIGHT_LIMB_BITS) - 1);
+        let expected = (u128::from(left) * u128::from(right)) << TERM_BITS;
+        for cpu in [Cpu::portable(), Cpu::detect()] {
+            let sums =
+                multiply(cpu, &[[left; ROWS]; 1 << TERM_BITS], &[[right; 9]; 1 << TERM_BITS]);
+            assert!(sums.as_flattened().iter().all(|&sum| u128::from(sum) == expected));
+        }
+    }
 }

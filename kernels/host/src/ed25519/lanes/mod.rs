@@ -10,6 +10,7 @@ mod decode;
 mod ifma;
 mod macros;
 mod msm;
+mod passes;
 mod point;
 mod sums;
 #[cfg(test)]

@@ -1,20 +1,21 @@
 //! Pippenger's method with one window in each lane.
 //!
-//! Each window has its own buckets, so lanes never collide, and no choice of points or scalars
+//! Each lane has its own buckets, so lanes never collide, and no choice of points or scalars
 //! makes an addition slower.
 
 use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 
 use super::macros::enter;
+use super::passes::{self, Pass};
 use super::point::{Addend, Addends, Bucket, Points};
 use super::traits::{Lanes, pack_points};
 use crate::ed25519::field::Field;
 use crate::ed25519::windows::{self, ScalarBytes, Window};
 use crate::ed25519::{Affine, Point};
 
-/// The widest window for this many lanes. All of them together have 5 MB of buckets.
-const fn max_width(lanes: usize) -> u32 {
-    16 - lanes.ilog2()
+/// The widest window. All lanes together have at most 5 MB of buckets, and none more than points.
+fn max_width(lanes: usize, points: usize) -> u32 {
+    windows::most_buckets(points, 16 - lanes.ilog2()).ilog2() + 1
 }
 
 /// The scratch space of one MSM after another.
@@ -28,8 +29,7 @@ pub(crate) struct Scratch {
 impl Scratch {
     /// The most memory that MSMs of up to this many points hold.
     pub(crate) fn bytes<const N: usize>(_: impl Lanes<N>, points: usize) -> usize {
-        // Windows come N at a time, so fewer than 32 points can have more buckets than points.
-        let digits = windows::most_buckets(points.max(32), max_width(N)) + 1;
+        let digits = (1 << (max_width(N, points) - 1)) + 1;
         points.next_multiple_of(N) * size_of::<Addend>() + digits * N * size_of::<Bucket>()
     }
 
@@ -43,13 +43,13 @@ impl Scratch {
     ) -> Point {
         enter!(l, self.prepare(l, scalars.len(), point));
         let bits = windows::signed_bits(scalars).max(N as u32);
-        let products = |buckets| 7 * scalars.len() + 18 * buckets;
-        let windows: Vec<Window> = Window::cheapest(bits, max_width(N), N, products).collect();
         let mut total = Point::IDENTITY;
-        for windows in windows.as_chunks::<N>().0 {
-            let sums = self.window_sums(l, windows, scalars);
-            for (lane, window) in windows.iter().enumerate() {
-                total.double_times(f, window.width());
+        for pass in passes::cheapest::<N>(scalars.len(), bits, max_width(N, scalars.len())) {
+            let sums = self.window_sums(l, &pass, scalars);
+            for (lane, window) in pass.windows.iter().enumerate() {
+                if lane % pass.parts == 0 {
+                    total.double_times(f, window.width());
+                }
                 total.add_point(f, &sums.point(lane));
             }
         }
@@ -74,15 +74,20 @@ impl Scratch {
     fn window_sums<const N: usize, L: Lanes<N>>(
         &mut self,
         l: L,
-        windows: &[Window; N],
+        pass: &Pass<N>,
         scalars: &[ScalarBytes],
     ) -> Points<N, L> {
+        let windows = &pass.windows;
         let max_digit = windows.iter().fold(0, |max, window| window.max_digit().max(max));
         let count = (max_digit + 1) * N;
         self.buckets.clear();
         self.buckets.reserve_exact(count);
         self.buckets.resize(count, Bucket::IDENTITY);
-        enter!(l, fill(l, &mut self.buckets, windows, scalars, &self.addends));
+        if pass.parts == 1 {
+            enter!(l, fill(l, &mut self.buckets, windows, scalars, &self.addends));
+        } else {
+            enter!(l, fill_in_parts(l, &mut self.buckets, pass, scalars, &self.addends));
+        }
         enter!(l, weighted_sums(l, &self.buckets))
     }
 }
@@ -104,12 +109,44 @@ fn fill<const N: usize>(
             continue;
         }
         prefetch(buckets, next);
-        let places = bucket_places(digits);
-        let addends = Addends::signed(l, addend, digits);
-        let mut sums = Points::gather(l, buckets, places);
-        sums.add_affine(&addends);
-        sums.scatter(buckets, places);
+        add_to_buckets(l, buckets, digits, &Addends::signed(l, addend, digits));
     }
+}
+
+/// Each step takes `parts` points. `addends` is padded to whole steps, and the padding has no digits.
+#[inline(always)]
+fn fill_in_parts<const N: usize>(
+    l: impl Lanes<N>,
+    buckets: &mut [Bucket],
+    Pass { windows, parts }: &Pass<N>,
+    scalars: &[ScalarBytes],
+    addends: &[Addend],
+) {
+    let part_of: [usize; N] = std::array::from_fn(|lane| lane % parts);
+    let digits_from = |first: usize| -> [i32; N] {
+        let scalar = |lane: usize| scalars.get(first + part_of[lane]);
+        std::array::from_fn(|lane| scalar(lane).map_or(0, |scalar| windows[lane].digit(scalar)))
+    };
+    let mut next = digits_from(0);
+    for first in (0..scalars.len()).step_by(*parts) {
+        let digits = std::mem::replace(&mut next, digits_from(first + parts));
+        prefetch(buckets, next);
+        let points = std::array::from_fn(|lane| &addends[first + part_of[lane]]);
+        add_to_buckets(l, buckets, digits, &Addends::gather(l, points, digits));
+    }
+}
+
+#[inline(always)]
+fn add_to_buckets<const N: usize, L: Lanes<N>>(
+    l: L,
+    buckets: &mut [Bucket],
+    digits: [i32; N],
+    addends: &Addends<N, L>,
+) {
+    let places = bucket_places(digits);
+    let mut sums = Points::gather(l, buckets, places);
+    sums.add_affine(addends);
+    sums.scatter(buckets, places);
 }
 
 #[inline(always)]
@@ -156,6 +193,30 @@ mod tests {
     use super::*;
     use crate::ed25519::field::Portable;
     use crate::ed25519::lanes::Ifma;
+
+    #[test]
+    fn passes_of_every_shape_agree_with_the_serial_msm() {
+        let mut shapes = std::collections::BTreeSet::new();
+        let step = Affine::from_dalek(&curve25519_dalek::constants::ED25519_BASEPOINT_POINT);
+        let walk =
+            std::iter::successors(Some(Point::from(step)), |&last| Some(last.double() + step));
+        let points = crate::ed25519::batch_to_affine(&walk.take(131).collect::<Vec<_>>());
+        for bits in 8..=64 {
+            let scalar = |i: usize| {
+                let low =
+                    u64::from_le_bytes(*blake3::hash(&[i as u8]).as_bytes().first_chunk().unwrap());
+                crate::limbs::to_bytes([low >> (64 - bits), 0, 0, 0])
+            };
+            let scalars: Vec<_> = (0..points.len()).map(scalar).collect();
+            let plan = passes::cheapest::<8>(points.len(), bits + 1, max_width(8, points.len()));
+            shapes.extend(plan.iter().map(|pass| pass.parts));
+            let sum = Scratch::default().msm(Ifma::STAND_IN, Portable, &scalars, |i| points[i]);
+            let serial =
+                crate::ed25519::msm::Scratch::default().msm(Portable, &scalars, |i| points[i]);
+            assert_eq!(sum, serial, "{bits} bits");
+        }
+        assert_eq!(Vec::from_iter(shapes), [1, 2, 4, 8]);
+    }
 
     #[test]
     fn few_points_stay_within_the_declared_memory() {

@@ -32,8 +32,10 @@ pub(super) struct Addends<const N: usize, L: Lanes<N>> {
     twice_dxy: L::Vector,
 }
 
-/// One lane of [`Addends::new`].
-pub(super) struct Addend([Words; 3]);
+/// One lane of [`Addends::new`], and a word of padding.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub(super) struct Addend([Words; 3], u64);
 
 #[inline(always)]
 fn times_twice_d<const N: usize, L: Lanes<N>>(l: L, value: &L::Vector) -> L::Vector {
@@ -50,17 +52,36 @@ impl<const N: usize, L: Lanes<N>> Addends<N, L> {
     #[inline(always)]
     pub(super) fn lane(&self, l: L, lane: usize) -> Addend {
         let Self { y_minus_x, y_plus_x, twice_dxy } = self;
-        Addend([l.words(y_minus_x, lane), l.words(y_plus_x, lane), l.words(twice_dxy, lane)])
+        Addend([l.words(y_minus_x, lane), l.words(y_plus_x, lane), l.words(twice_dxy, lane)], 0)
     }
 
     /// One point in every lane, negated where the digit is negative.
     #[inline(always)]
-    pub(super) fn signed(l: L, Addend([minus, plus, dxy]): &Addend, digits: [i32; N]) -> Self {
-        let (minus, plus, dxy) = (l.splat(minus), l.splat(plus), l.splat(dxy));
+    pub(super) fn signed(l: L, Addend([minus, plus, dxy], _): &Addend, digits: [i32; N]) -> Self {
+        Self::with_signs(l, &[l.splat(minus), l.splat(plus), l.splat(dxy)], digits)
+    }
+
+    /// A point for each lane, negated where the digit is negative.
+    #[inline(always)]
+    pub(super) fn gather(l: L, addends: [&Addend; N], digits: [i32; N]) -> Self {
+        let mut blocks: [[L::Register; 4]; 4] = Zeroable::zeroed();
+        unrolled!(I in [0, 1, 2, 3] => {
+            let mut rows = [Zeroable::zeroed(); N];
+            for (row, addend) in rows.iter_mut().zip(addends) {
+                *row = cast_ref::<_, [__m256i; 4]>(addend)[I];
+            }
+            blocks[I] = l.columns(rows);
+        });
+        let words: &[L::Register; 15] = blocks.as_flattened().first_chunk().expect("there are 16");
+        Self::with_signs(l, cast_ref(words), digits)
+    }
+
+    #[inline(always)]
+    fn with_signs(l: L, [minus, plus, dxy]: &[L::Vector; 3], digits: [i32; N]) -> Self {
         Self {
-            y_minus_x: l.choose(digits, &minus, &plus),
-            y_plus_x: l.choose(digits, &plus, &minus),
-            twice_dxy: l.choose(digits, &dxy, &l.sub(&l.splat(&ZERO), &dxy)),
+            y_minus_x: l.choose(digits, minus, plus),
+            y_plus_x: l.choose(digits, plus, minus),
+            twice_dxy: l.choose(digits, dxy, &l.sub(&l.splat(&ZERO), dxy)),
         }
     }
 }
