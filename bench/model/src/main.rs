@@ -91,6 +91,8 @@ fn run() -> Result<(), Failure> {
     counts::write(&in_checkout(COUNTS_FILE), outlooks.iter().flat_map(|it| it.launches.clone()))?;
     let machine = "no card, but half of the ceiling that the simulator's counts allow".into();
     let results = Results::new(machine, false, vec![rates(&outlooks)]);
+    // Results never replace a file, and this one is in version control.
+    fs::remove_file(in_checkout(RATES_FILE))?;
     results.save(&in_checkout(RATES_FILE).into())?;
     let (tables, docs) = (tables::markdown(&outlooks), in_checkout(DOCS_FILE));
     fs::write(&docs, with_tables(&fs::read_to_string(&docs)?, &tables)?)?;
