@@ -59,7 +59,7 @@ struct Sizes<'a> {
     residents: Vec<(&'a Device, Arc<dyn ResidentBallotKey>)>,
     rows: u64,
     row_bytes: usize,
-    /// A ballot's responses and its claim, while it is with a worker.
+    /// A ballot's claim, while it is with a worker.
     claim_bytes: usize,
 }
 
@@ -120,7 +120,7 @@ impl Budget {
             residents: engine.devices().iter().filter_map(resident).collect(),
             rows: plan.rows(),
             row_bytes: ballot_bytes + MAX_WINDOW_BYTES + ROW_BYTES,
-            claim_bytes: 2 * (ballot_bytes - key.ciphertext_bytes()) + 8 * ROW_BYTES,
+            claim_bytes: ballot_bytes - key.ciphertext_bytes() + 16 * ROW_BYTES,
         };
 
         let fixed = BASE_BYTES + context.campaign.as_bytes().len() + 2 * sum_bytes;

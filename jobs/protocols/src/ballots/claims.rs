@@ -80,7 +80,7 @@ fn add_all_votes(
     claim.own_proof[place_of_e] = of_e + weighted_power;
     claim.own_bases[1] = claim.own_bases[1] - weight_d * z_d;
     let votes = bits.chunks(parameters.index_bits());
-    claim.vote_weights.extend(votes.map(|bits| -(weight_d * over_lanes(parameters, x, bits))));
+    claim.vote_weights.extend(votes.map(|bits| over_lanes(parameters, -weight_d, x, bits)));
 }
 
 /// Format 1. `of_e` is what each vote's E has in (3).
@@ -109,27 +109,42 @@ fn add_one_vote(
     // (6) x^k·E − Σ x^j·G_j = S·g + z_d·h
     claim.own_proof[place_of_e] = of_e + weighted_power;
     claim.own_bases = [of_g, of_h - weight_d * z_d];
-    claim.vote_weights.push(-(weight_d * over_lanes(parameters, x, &claim.bits[first_bit..])));
+    claim.vote_weights.push(over_lanes(parameters, -weight_d, x, &claim.bits[first_bit..]));
 }
 
-/// A vote's S is this sum over the lanes, times the kernels' sum over the elements.
-fn over_lanes(parameters: &Parameters, x: Exponent, bits: &[Exponent]) -> Exponent {
-    let lane_bits = &bits[parameters.element_index_bits()..];
-    below_lane(parameters.lanes, parameters.lane_bits, x, lane_bits)
+/// `weight` times a vote's sum over the lanes. Times the kernels' sum over the elements, it is the
+/// vote's term of S.
+fn over_lanes(
+    parameters: &Parameters,
+    weight: Exponent,
+    x: Exponent,
+    bits: &[Exponent],
+) -> Exponent {
+    let lanes = Lanes { width: parameters.lane_bits, weight, x };
+    lanes.below(parameters.lanes, &bits[parameters.element_index_bits()..])
 }
 
-/// Σ D^lane·Π_j F_j(bit j of lane), over the lanes below `end`, which is from 1 to 2^`bits`.
-fn below_lane(end: u32, width: u32, x: Exponent, bits: &[Exponent]) -> Exponent {
-    let Some((&f, lower)) = bits.split_last() else { return Exponent::ONE };
-    let half = 1 << lower.len();
-    let first_half = below_lane(end.min(half), width, x, lower);
-    if end <= half {
-        return first_half * (x - f);
-    }
-    let if_set = f * Exponent::from(1u128 << (half * width));
-    if end == 2 * half {
-        first_half * (x - f + if_set)
-    } else {
-        first_half * (x - f) + below_lane(end - half, width, x, lower) * if_set
+struct Lanes {
+    width: u32,
+    weight: Exponent,
+    x: Exponent,
+}
+
+impl Lanes {
+    /// Σ weight·D^lane·Π_j F_j(bit j of lane), over the lanes below `end`, which is from 1 to
+    /// 2^`bits`. Two full halves differ only in a factor, which leaves one product for each bit.
+    fn below(&self, end: u32, bits: &[Exponent]) -> Exponent {
+        let Some((&f, lower)) = bits.split_last() else { return self.weight };
+        let (half, if_clear) = (1 << lower.len(), self.x - f);
+        let first_half = self.below(end.min(half), lower);
+        if end <= half {
+            return first_half * if_clear;
+        }
+        let if_set = f.shifted(half * self.width);
+        if end == 2 * half {
+            first_half * (if_clear + if_set)
+        } else {
+            first_half * if_clear + self.below(end - half, lower) * if_set
+        }
     }
 }

@@ -42,7 +42,8 @@ pub struct Ballot<'a> {
     window: &'a str,
     ciphertext: &'a [u8],
     proof_points: &'a [u8],
-    responses: Vec<Exponent>,
+    /// All are canonical.
+    responses: &'a [[u8; 32]],
     /// Empty unless the campaign is enrolled.
     trailer: &'a [u8],
 }
@@ -65,10 +66,9 @@ impl<'a> Ballot<'a> {
         let key = campaign.ballot_key();
         let ciphertext = reader.take(key.ciphertext_bytes())?;
         let proof_points = reader.take(key.proof_points * key.encoding.point_bytes())?;
-        let scalars = reader.arrays(campaign.parameters().proof_scalars())?;
-        let mut responses = Vec::with_capacity(scalars.len());
-        for scalar in scalars {
-            responses.push(Exponent::from_canonical_bytes(scalar).ok_or(BallotFault::BadScalar)?);
+        let responses = reader.arrays(campaign.parameters().proof_scalars())?;
+        if responses.iter().any(|bytes| Exponent::from_canonical_bytes(bytes).is_none()) {
+            return Err(BallotFault::BadScalar);
         }
         Ok(Self { campaign, window, ciphertext, proof_points, responses, trailer: reader.rest() })
     }
@@ -89,7 +89,9 @@ impl<'a> Ballot<'a> {
     pub fn claim(&self, digest: &Digest, rng: &mut impl CryptoRng) -> Claim {
         let parameters = self.campaign.parameters();
         let x = transcript::proof_challenge(parameters.format, digest, self.proof_points);
-        claims::fold(parameters, x.into(), &self.responses, &mut || rng.random::<u128>().into())
+        let read = |bytes| Exponent::from_canonical_bytes(bytes).expect("parsing checked it");
+        let responses: Vec<_> = self.responses.iter().map(read).collect();
+        claims::fold(parameters, x.into(), &responses, &mut || rng.random::<u128>().into())
     }
 
     /// What names it in a roll. That takes a pass over its bytes; [`Claim::x`] is the same.

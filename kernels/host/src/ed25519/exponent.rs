@@ -38,6 +38,17 @@ impl Exponent {
         limbs::to_bytes(self.0)
     }
 
+    /// This times 2^`bits`, for `bits` below 64, in a third of a product's time.
+    pub fn shifted(self, bits: u32) -> Self {
+        let mut wide = [0; 8];
+        wide[4] = limbs::add_product(&mut wide, &self.0, 1 << bits);
+        // The high part is below 2^64, so its term is below 2^189.
+        let (low, [high, ..]) = split(wide);
+        let mut term = [0; 4];
+        limbs::add_product(&mut term, &[C[0], C[1], 0, 0], high);
+        low - Self(term)
+    }
+
     /// The remainder of any integer of nine limbs.
     pub(crate) fn from_wide(wide: [u64; 9]) -> Self {
         let [low @ .., eighth, ninth] = wide;
@@ -158,6 +169,16 @@ mod tests {
             let (x, y) = (Exponent::from(a), Exponent::from(b));
             let ours = [x + y, x - y, x * y, -x].map(Exponent::to_bytes);
             assert_eq!(ours, [a + b, a - b, a * b, -a].map(|it| it.to_bytes()), "{a:?}, {b:?}");
+        }
+    }
+
+    #[test]
+    fn a_shift_is_a_product() {
+        for (value, bits) in
+            samples().into_iter().flat_map(|it| [0, 1, 16, 32, 63].map(|bits| (it, bits)))
+        {
+            let expected = value * Scalar::from(1u64 << bits);
+            assert_eq!(Exponent::from(value).shifted(bits).to_bytes(), expected.to_bytes());
         }
     }
 
