@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, Write};
+use std::ops::Range;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -100,11 +101,16 @@ fn create_folders(folder: &Path) -> io::Result<()> {
     missing.into_iter().try_for_each(sync_parent)
 }
 
+/// The disk is handed a file in runs of this size, so that it works while the rest is encoded.
+const WRITE_BACK_BYTES: u64 = 2 << 20;
+
 /// A hidden file beside its target, which it replaces on `commit`.
 pub(crate) struct Aside {
     file: BufWriter<File>,
     path: TempPath,
     target: PathBuf,
+    /// The bytes that the disk has not been handed yet.
+    waiting: Range<u64>,
 }
 
 impl Aside {
@@ -118,11 +124,26 @@ impl Aside {
             .permissions(Permissions::from_mode(mode))
             .tempfile_in(parent(target))?
             .into_parts();
-        Ok(Self { file: BufWriter::with_capacity(64 << 10, file), path, target: target.into() })
+        let file = BufWriter::with_capacity(64 << 10, file);
+        Ok(Self { file, path, target: target.into(), waiting: 0..0 })
     }
 
     pub(super) fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        let written = self.file.write(bytes)?;
+        self.waiting.end += written as u64;
+        if self.waiting.end - self.waiting.start >= WRITE_BACK_BYTES {
+            // Linux starts to write such pages, and keeps them because they are still dirty. This
+            // is only advice: `commit` syncs, and reports any fault.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::fs::fadvise(
+                self.file.get_ref(),
+                self.waiting.start,
+                None,
+                rustix::fs::Advice::DontNeed,
+            );
+            self.waiting.start = self.waiting.end;
+        }
+        Ok(written)
     }
 
     pub(super) fn commit(self) -> io::Result<()> {
