@@ -10,7 +10,15 @@ use crate::PROGRAM;
 /// The arguments of each `hushmill` command in some shell code, as far as any pipe or comment.
 fn command_lines(code: &str) -> Vec<Vec<String>> {
     let voucher = format!("HM1{}", "-00000000".repeat(6));
-    let code = code.replace("\\\n", " ").replace("$I", "0").replace("$voucher", &voucher);
+    let stand_ins = [
+        ("\\\n", " "),
+        ("$I", "0"),
+        ("$j", "1"),
+        ("$voucher", &voucher),
+        // A fingerprint has check digits, so no made-up one parses.
+        ("--confirm $fingerprint", ""),
+    ];
+    let code = stand_ins.iter().fold(code.to_owned(), |code, (old, new)| code.replace(old, new));
     let lines = code.lines().filter_map(|line| line.trim().strip_prefix("hushmill "));
     let is_argument = |word: &String| !word.starts_with(['|', '>', '&', '#']);
     let arguments = |line| shlex::Shlex::new(line).take_while(is_argument).collect();
