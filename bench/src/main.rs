@@ -36,6 +36,7 @@ mod pir_lookup;
 mod poplar;
 mod race;
 mod read_parquet;
+mod releases;
 mod report;
 mod star;
 mod stubs;

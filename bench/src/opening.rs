@@ -5,31 +5,22 @@ use std::path::Path;
 
 use curve25519_dalek::EdwardsPoint;
 use hushmill_ballots::keygen;
-use hushmill_engine::Cancel;
 use hushmill_kernels::ed25519::{Affine, Point, add_assign_affine, batch_to_affine, decode_points};
-use hushmill_protocols::ballots::{Ballot, Campaign, OperatorKey, Release, Roll, Voter, cast};
-use hushmill_run::{Program, commands};
+use hushmill_protocols::ballots::{Ballot, Campaign, Release, Roll, Voter, cast};
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 
 use crate::aggregates::{parameters, plaintexts};
-use crate::cores::pin_to;
 use crate::engines::{ALL_CORES, cpu_engine};
 use crate::race::{Race, Runner};
+use crate::releases::{call_on_one_core, publish};
 use crate::{Bench, Failure};
 
 const WINDOW: &str = "night";
 
 /// Three of five, whose Lagrange weights are fractions.
 const QUORUM: [u32; 3] = [1, 2, 5];
-
-commands! {
-    enum Command {
-        #[command(subcommand)]
-        Ballots(hushmill_ballots::Command),
-    }
-}
 
 pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
     let (ads, aggregates) = if bench.quick { (1000, 2) } else { (4000, 12) };
@@ -47,10 +38,7 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
             Some(file) => folder.join(file).into(),
             None => word.into(),
         };
-        let _pinned = pin_to(1)?;
-        let outcome =
-            Program::<Command>::new(None).call(line.split(' ').map(word), Cancel::default());
-        outcome.map(drop).map_err(|failure| failure.message().into())
+        call_on_one_core(line.split(' ').map(word))
     };
     let decrypt = |j| format!("decrypt /release --key /trustee-{j}.key --out /{j}.share");
     QUORUM.into_iter().try_for_each(|trustee| call(&decrypt(trustee)))?;
@@ -75,7 +63,6 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
 /// Each aggregate has a bucket of its own, which gives the most rows of counts.
 fn write_release(folder: &Path, aggregates: u32) -> Result<(), Failure> {
     let campaign = Campaign::from_bytes(fs::read(folder.join("campaign.pub"))?)?;
-    let operator = OperatorKey::from_bytes(&campaign, &fs::read(folder.join("operator.key"))?)?;
     let (parameters, mut rng) = (campaign.parameters(), ChaCha8Rng::seed_from_u64(1));
     let voter = Voter { client: "client", bucket: "bucket" };
     let blank = cast(&campaign, WINDOW, voter, &[], &mut rng)?;
@@ -97,9 +84,5 @@ fn write_release(folder: &Path, aggregates: u32) -> Result<(), Failure> {
         let ballots = (parameters.capacity(), Roll::new([0; 32]));
         sums.extend(release.add(WINDOW, (&bucket, &[]), ballots, &sum));
     }
-    let (folder, manifest) = (folder.join("release"), release.to_bytes());
-    fs::create_dir(&folder)?;
-    fs::write(folder.join("signature"), operator.sign(&Release::digest(&manifest)))?;
-    fs::write(folder.join("manifest.json"), manifest)?;
-    Ok(fs::write(folder.join("aggregates.bin"), sums)?)
+    publish(folder, &campaign, &release, &sums)
 }

@@ -6,12 +6,10 @@ use std::path::Path;
 use curve25519_dalek::{EdwardsPoint, Scalar};
 use ed25519_dalek::{Signer, SigningKey, Verifier};
 use hushmill_ballots::keygen;
-use hushmill_engine::Cancel;
 use hushmill_kernels::ed25519::Affine;
 use hushmill_protocols::ballots::{
-    Campaign, ClientKey, Credential, EnrollerKey, OperatorKey, Release, Roll, Scope,
+    Campaign, ClientKey, Credential, EnrollerKey, Release, Roll, Scope,
 };
-use hushmill_run::{Program, commands};
 use rand::rngs::ChaCha20Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -19,16 +17,10 @@ use crate::aggregates::parameters;
 use crate::cores::pin_to;
 use crate::engines::{ALL_CORES, cpu_engine};
 use crate::race::{Race, Runner};
+use crate::releases::{call_on_one_core, publish};
 use crate::{Bench, Failure};
 
 const WINDOW: &str = "night";
-
-commands! {
-    enum Command {
-        #[command(subcommand)]
-        Ballots(hushmill_ballots::Command),
-    }
-}
 
 pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
     let (ads, aggregates) = if bench.quick { (100, 1) } else { (4000, 12) };
@@ -63,10 +55,7 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
             fs::write(&history, &empty_history)?;
             let files = ["ballots", "endorse", &release, "--campaign", &campaign, "--key", &key];
             let words = files.into_iter().chain(["--threads", "1", "--memory", memory, "-q"]);
-            let _pinned = pin_to(1)?;
-            let outcome =
-                Program::<Command>::new(None).call(words.map(Into::into), Cancel::default());
-            outcome.map(drop).map_err(|failure| failure.message().into())
+            call_on_one_core(words.map(Into::into))
         };
         bench.run(Race {
             case: format!("{stubs} clients' stubs, {ads} ads, --memory {memory}, one core"),
@@ -82,7 +71,6 @@ pub(crate) fn run(bench: &mut Bench) -> Result<(), Failure> {
 /// Full aggregates. A trustee decodes all their points, and uses only K.
 fn write_release(folder: &Path, enroller: &EnrollerKey, aggregates: u64) -> Result<(), Failure> {
     let campaign = Campaign::from_bytes(fs::read(folder.join("campaign.pub"))?)?;
-    let operator = OperatorKey::from_bytes(&campaign, &fs::read(folder.join("operator.key"))?)?;
     let (capacity, rng) = (campaign.parameters().capacity(), &mut ChaCha20Rng::seed_from_u64(1));
     let mut release = Release::new(&campaign, Vec::new(), Vec::new());
     let (mut sums, mut rolls) = (Vec::new(), Roll::header());
@@ -101,10 +89,6 @@ fn write_release(folder: &Path, enroller: &EnrollerKey, aggregates: u64) -> Resu
         let roll = Roll::new(blake3::hash(&rolls[start..]).into());
         sums.extend(release.add(WINDOW, (&bucket, &[]), (capacity, roll), &sum));
     }
-    let (folder, manifest) = (folder.join("release"), release.to_bytes());
-    fs::create_dir(&folder)?;
-    fs::write(folder.join("signature"), operator.sign(&Release::digest(&manifest)))?;
-    fs::write(folder.join("manifest.json"), manifest)?;
-    fs::write(folder.join("rolls.bin"), rolls)?;
-    Ok(fs::write(folder.join("aggregates.bin"), sums)?)
+    publish(folder, &campaign, &release, &sums)?;
+    Ok(fs::write(folder.join("release/rolls.bin"), rolls)?)
 }
