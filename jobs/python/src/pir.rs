@@ -6,7 +6,7 @@ use std::{mem, process};
 
 use hushmill_pir::LookupOptions;
 use hushmill_pir::serve::TableSession;
-use hushmill_run::FailureKind;
+use hushmill_run::{Failure, FailureKind};
 use pyo3::prelude::*;
 use tokio::runtime::{Builder, Runtime};
 use tokio::time::timeout;
@@ -27,14 +27,11 @@ impl PirSession {
     /// Takes the options of `pir lookup`.
     #[new]
     fn open(py: Python<'_>, arguments: Vec<OsString>, refresh: Option<f64>) -> PyResult<Self> {
-        let usage = |problem: &str| new_exception(py, FailureKind::Usage, problem);
-        let options: LookupOptions = hushmill_run::arguments(arguments).map_err(|error| {
-            // The paragraphs after the first are advice for a terminal.
-            let text = error.to_string();
-            usage(text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: "))
-        })?;
+        let options: LookupOptions = hushmill_run::arguments(arguments)
+            .map_err(|error| exception(py, &Failure::of_usage(error)))?;
         if refresh.is_some_and(|seconds| seconds.is_nan() || seconds < 0.0) {
-            return Err(usage("refresh is a number of seconds, from 0 up"));
+            let problem = "refresh is a number of seconds, from 0 up";
+            return Err(new_exception(py, FailureKind::Usage, problem));
         }
         let refresh = refresh.map(|it| Duration::try_from_secs_f64(it).unwrap_or(Duration::MAX));
         // Its thread keeps the connections and any login alive between calls.

@@ -88,6 +88,14 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// Wrong usage, as a caller of a library is told of it.
+    pub fn of_usage(error: clap::Error) -> Self {
+        // The paragraphs after the first are advice for a terminal.
+        let text = error.to_string();
+        let problem = text.split("\n\n").next().unwrap_or_default();
+        Self::new(FailureKind::Usage, problem.trim_start_matches("error: "))
+    }
+
     /// For a failure whose kind depends on the command.
     pub fn new(kind: FailureKind, message: impl Display) -> Self {
         Self { message: message.to_string(), kind }

@@ -9,7 +9,7 @@ use hushmill_engine::Cancel;
 use hushmill_kernels::GpuDriver;
 
 use crate::local_paths::refusing_urls;
-use crate::{Failure, FailureKind, Global, Outcome};
+use crate::{Failure, Global, Outcome};
 
 /// The commands of a program, which [`commands!`](crate::commands) lists.
 pub trait Commands: Subcommand {
@@ -80,12 +80,7 @@ impl<C: Commands> Program<C> {
         words: impl IntoIterator<Item = OsString>,
         cancel: Cancel,
     ) -> Result<Outcome, Failure> {
-        let Arguments { command, mut global } = self.parse(words).map_err(|error| {
-            // The paragraphs after the first are advice for a terminal.
-            let text = error.to_string();
-            let problem = text.split("\n\n").next().unwrap_or_default();
-            Failure::new(FailureKind::Usage, problem.trim_start_matches("error: "))
-        })?;
+        let Arguments { command, mut global } = self.parse(words).map_err(Failure::of_usage)?;
         global.cancel = cancel;
         command.run(&global)
     }
